@@ -1,0 +1,28 @@
+"""Text pairs and knowledge graphs in, Parquet relation tensors out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from relgrid.errors import RelgridError
+
+if TYPE_CHECKING:
+    from relgrid.building.api import Linker, build
+    from relgrid.bundle.reader import open
+    from relgrid.bundle.tensors import LinkPooling, dense_relations
+
+__all__ = ["LinkPooling", "Linker", "RelgridError", "build", "dense_relations", "open"]
+
+# Imported on first use, so that reading a bundle needs only numpy and pyarrow.
+_HOMES = {
+    "open": "bundle.reader",
+    "build": "building.api",
+    "Linker": "building.api",
+    "LinkPooling": "bundle.tensors",
+    "dense_relations": "bundle.tensors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'relgrid' has no attribute {name!r}")
+    return getattr(import_module(f"relgrid.{_HOMES[name]}"), name)

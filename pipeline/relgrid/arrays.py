@@ -1,0 +1,139 @@
+"""Flat-array building blocks: ragged ranges, joins and groups."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Columns(dict[str, Array]):
+    """Equally long arrays by name: a table whose operations cost microseconds."""
+
+    def __getattr__(self, name: str) -> Array:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    @property
+    def size(self) -> int:
+        return len(next(iter(self.values())))
+
+    def take(self, rows: Array | slice) -> "Columns":
+        return Columns({name: column[rows] for name, column in self.items()})
+
+    def where(self, mask: Array) -> "Columns":
+        return self.take(mask.nonzero()[0])
+
+    def plus(self, **columns: Any) -> "Columns":
+        """A copy with columns added or replaced; a scalar is repeated for every row."""
+        result = Columns(self)
+        for name, value in columns.items():
+            result[name] = value if isinstance(value, np.ndarray) else np.full(self.size, value)
+        return result
+
+
+def stack(tables: Sequence[Columns]) -> Columns:
+    """The rows of all tables, with the columns of the first."""
+    if len(tables) == 1:
+        return tables[0]
+    return Columns({name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
+
+
+def offsets_of(counts: Array) -> Array:
+    """[2, 0, 3] -> [0, 2, 2, 5]."""
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=offsets[1:])
+    return offsets
+
+
+def spread(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Every member of the half-open ranges, as (number of its range, member)."""
+    counts = stops - starts
+    owner = np.arange(len(counts)).repeat(counts)
+    members = (stops - counts.cumsum()).repeat(counts)
+    members += np.arange(len(members))
+    return owner, members
+
+
+def rows_of(offsets: Array, keys: Array) -> tuple[Array, Array]:
+    """The rows that `offsets` assigns to each key, as (position in `keys`, row)."""
+    return spread(offsets[keys], offsets[keys + 1])
+
+
+def find_all(ordered: Array, keys: Array) -> tuple[Array, Array]:
+    """Every match of the keys in a sorted array, as (position in `keys`, position there)."""
+    starts = ordered.searchsorted(keys)
+    found = present(ordered, keys, starts).nonzero()[0]
+    owner, places = spread(starts[found], ordered.searchsorted(keys[found], "right"))
+    return found[owner], places
+
+
+def present(ordered: Array, keys: Array, places: Array | None = None) -> Array:
+    """Whether each key is in a sorted array; `places` is its `searchsorted`, if at hand."""
+    if not len(ordered):
+        return np.zeros(len(keys), bool)
+    return ordered.take(ordered.searchsorted(keys) if places is None else places, mode="clip") == keys
+
+
+def low_bit_filter(among: Array) -> Callable[[Array], Array]:
+    """A test that is false for most keys that are not among these: far quicker than a search."""
+    low_bits = min(8 << len(among).bit_length(), 1 << 22) - 1
+    possible = np.zeros(low_bits + 1, bool)
+    possible[among & low_bits] = True
+    return lambda keys: possible.take(keys & low_bits)
+
+
+def join(left: Array, right: Array) -> tuple[Array, Array]:
+    """All (i, j) with left[i] == right[j]. It sorts `right`, so pass the shorter array there."""
+    likely = low_bit_filter(right)(left).nonzero()[0]
+    order = right.argsort()
+    i, j = find_all(right[order], left[likely])
+    return likely[i], order[j]
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first.nonzero()[0]
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """(one position for each distinct key, in key order; each key's number in that order)."""
+    order = keys.argsort()
+    starts = run_starts(keys[order])
+    steps = np.zeros(len(keys), np.int64)
+    steps[starts[1:]] = 1
+    numbers = np.empty_like(steps)
+    numbers[order] = steps.cumsum()
+    return order[starts], numbers
+
+
+def best_per_group(groups: Array, scores: Array, count: int) -> Array:
+    """Ascending positions of the `count` highest scores of each group; the earlier wins a tie."""
+    order = np.lexsort((-scores, groups))
+    ordered = groups[order]
+    rank = np.arange(len(order)) - ordered.searchsorted(ordered)
+    return np.sort(order[rank < count])
+
+
+def best_of_each(keys: Array, scores: Array) -> Array:
+    """The position of each distinct key's highest score, in key order; the earlier wins a tie."""
+    order = keys.argsort(kind="stable")
+    starts = run_starts(keys[order])
+    if len(starts) == len(keys):
+        return order
+    ordered = scores[order]
+    highest = np.maximum.reduceat(ordered, starts).repeat(np.diff(starts, append=len(keys)))
+    best = order[ordered == highest]
+    return best[run_starts(keys[best])]
+
+
+def number_items(items: Sequence[str]) -> tuple[list[str], Array]:
+    """(the distinct items in order of appearance, each item's place among them)."""
+    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    return list(places), np.fromiter(map(places.__getitem__, items), np.int64, len(items))

@@ -1,0 +1,73 @@
+"""Reading a bundle's manifest, and checking its files against it."""
+
+import hashlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from relgrid.errors import RelgridError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+Manifest = dict[str, Any]
+_KEYS = {"version", "files", "splits", "relations", "labels", "counts", "encoder"}
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    """One SHA-256 for the names and bytes of a folder's files, hidden ones apart."""
+    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    visible = (name for name in names if not any(part[0] == "." for part in name.parts))
+    listing = [(name.as_posix(), file_digest(folder / name)) for name in visible]
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise RelgridError(
+            f"{folder} is not a bundle: it has no {MANIFEST}. "
+            "Pass the folder that `relgrid build --out` wrote."
+        )
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["format"] > FORMAT:
+            raise RelgridError(
+                f"{folder} is a bundle of format {manifest['format']}, and this relgrid reads up "
+                f"to format {FORMAT}. Upgrade relgrid to a newer release to open it."
+            )
+        whole = manifest.keys() >= _KEYS and not any(
+            Path(name).is_absolute() or ".." in Path(name).parts
+            for name in [manifest["version"], *manifest["files"]]
+        )
+    except (ValueError, KeyError, TypeError):
+        whole = False
+    if not whole:
+        raise RelgridError(f"{path} is damaged, or not relgrid's. Copy or build the bundle again.")
+    return manifest
+
+
+def find_damage(folder: Path) -> list[str]:
+    """One line for each file that is missing, damaged, or not part of the bundle."""
+    files = read_manifest(folder)["files"]
+
+    def check(name: str) -> str | None:
+        if not (folder / name).is_file():
+            return f"{name} is missing"
+        return None if file_digest(folder / name) == files[name]["sha256"] else f"{name} is damaged"
+
+    with ThreadPoolExecutor(4) as pool:
+        problems = [problem for problem in pool.map(check, files) if problem]
+    # Readers that glob would take a stray part for data.
+    found = (
+        path.relative_to(folder).as_posix()
+        for table in ("examples", "triples", "vectors")
+        for path in sorted((folder / table).rglob("*.parquet"))
+    )
+    return problems + [f"{name} is not in the manifest" for name in found if name not in files]

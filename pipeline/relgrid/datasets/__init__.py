@@ -1,0 +1,1 @@
+"""Users' files turned into shards of pairs, and tables into premise text."""

@@ -1,0 +1,131 @@
+"""One file's records as pairs."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relgrid.datasets import tables
+from relgrid.datasets.labels import read_label
+from relgrid.datasets.wording import Span, premise_of
+from relgrid.errors import RelgridError
+from relgrid.records import read_records
+from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
+from relgrid.settings import ReadSettings
+from relgrid.words import check_size
+
+_TABLE_COLUMNS = ("table_id", "table", "table_file")
+_NAMES = {
+    "premise": (
+        "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
+        *_TABLE_COLUMNS, "context", "question",
+    ),
+    "hypothesis": (
+        "hypothesis", "sentence2", "sentence_B", "text_b", "text2", "question2", "#2 String",
+        "sentence",
+    ),
+    "label": (
+        "gold_label", "label", "entailment_judgment", "entailment_label", "is_duplicate", "Quality",
+    ),
+    "id": ("id", "pair_id", "uid", "guid", "idx", "index"),
+    "annotator_labels": ("annotator_labels",),
+    "language": ("language", "lang"),
+}  # fmt: skip
+_ANNOTATORS = [f"label{number}" for number in range(1, 6)]
+_TABLE_KEYS = set(map(name_key, _TABLE_COLUMNS))
+
+
+class Pair(NamedTuple):
+    id: str | None
+    premise: str
+    hypothesis: str
+    label: str | None
+    premise_rows: list[Span] | None
+    annotator_labels: list[str] | None
+    language: str | None
+    extra: dict[str, Any]
+
+
+def pair_layout(settings: ReadSettings) -> Layout:
+    chosen = {
+        role: (name,)
+        for role in ("premise", "hypothesis", "label", "id")
+        if (name := getattr(settings, f"{role}_column"))
+    }
+    names = chosen | {role: names for role, names in _NAMES.items() if role not in chosen}
+    remedy = "Name yours with --premise-column, --hypothesis-column, --label-column or --id-column."
+    required = list(dict.fromkeys(["premise", "hypothesis", *chosen]))
+    return Layout(names, required, remedy, settings.quotes, settings.sheet)
+
+
+def read_pairs(
+    path: Path, settings: ReadSettings, style: str, table_names: set[str]
+) -> Iterator[Pair]:
+    """The names of the table files that they use are added to `table_names`."""
+    folders = tables.table_folders(path, settings.tables)
+
+    @lru_cache(maxsize=4096)
+    def from_file(name: str) -> tuple[str, list[Span]]:
+        table_names.add(name)
+        if found := tables.find_table(name, folders):
+            return premise_of(tables.read_table(found), style)
+        raise ValueError(
+            f"there is no table {name[:200]!r} in {', '.join(map(str, folders)) or settings.tables}. "
+            "Pass its folder with --tables, or --tables none if the premise is plain text."
+        )
+
+    for record in read_records(path, pair_layout(settings)):
+        try:
+            yield _pair(record, settings, style, from_file)
+        except (ValueError, RelgridError) as error:
+            raise row_error(path, record.row, error) from None
+
+
+def _pair(
+    record: Record, settings: ReadSettings, style: str, from_file: Callable[[str], tuple[str, list[Span]]]
+) -> Pair:
+    cells, extra = record.roles, record.others
+    value, column = cells["premise"], record.columns["premise"]
+    may_be_table = settings.tables != "none"
+    if may_be_table and (table := tables.inline_table(value)):
+        premise, rows = premise_of(table, style)
+    else:
+        premise, rows = _text(value, "premise"), None
+        if may_be_table and (_names_tables(column) or tables.is_file_name(premise)):
+            extra[column] = premise
+            premise, rows = from_file(premise.strip())
+    hypothesis = _text(cells["hypothesis"], "hypothesis")
+    check_size(premise, hypothesis)
+    if not (premise.isascii() and hypothesis.isascii()) and re.search("[\ud800-\udfff]", premise + hypothesis):
+        raise ValueError("the text has half of a \\u surrogate pair. Mend or delete the escape.")
+
+    votes = cells.get("annotator_labels")
+    if isinstance(votes, str):
+        votes = re.findall(r"[^\s,;|'\"\[\]]+", votes)
+    elif votes is None and "label1" in extra:
+        votes = [extra.pop(name) for name in _ANNOTATORS if name in extra]
+    if votes is not None:
+        votes = votes if isinstance(votes, list) else [votes]
+        votes = [label for vote in votes if (label := read_label(vote, settings.label_names))]
+    return Pair(
+        (cell_text(cells.get("id")) or "").strip() or None,
+        premise,
+        hypothesis,
+        read_label(cells.get("label"), settings.label_names),
+        rows,
+        votes,
+        cell_text(cells.get("language")) or None,
+        extra,
+    )
+
+
+@lru_cache
+def _names_tables(column: str) -> bool:
+    return name_key(column) in _TABLE_KEYS
+
+
+def _text(value: Any, role: str) -> str:
+    if isinstance(value, list | dict | bytes):
+        raise ValueError(f"the {role} is a {type(value).__name__}, not text. Write it as one string.")
+    return cell_text(value) or ""

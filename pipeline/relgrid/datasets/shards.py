@@ -1,0 +1,158 @@
+"""Read the inputs once, as a stream, into cached shards of pairs."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from relgrid.bundle.manifest import file_digest
+from relgrid.bundle.schema import OPTIONAL_COLUMNS, TEXT_COLUMNS
+from relgrid.cache import Cache, digest, read_notes
+from relgrid.datasets import extras, tables
+from relgrid.datasets.labels import in_order, spell_labels
+from relgrid.datasets.pairs import Pair, pair_layout, read_pairs
+from relgrid.datasets.splits import find_splits
+from relgrid.errors import RelgridError
+from relgrid.settings import BuildSettings, ReadSettings
+from relgrid.words import text_id
+
+VERSION = 1
+SHARD_PAIRS = 8_192
+SHARD_CHARACTERS = 6_000_000
+_COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
+
+
+@dataclass(frozen=True)
+class Shard:
+    split: str
+    path: Path
+    key: str
+    """Changes whenever what `load` returns does."""
+
+    def load(self) -> pa.Table:
+        """The pairs, with the label names and the columns of the whole data set."""
+        notes, folder = read_notes(self.path.parent), self.path.parent
+        stored = pq.ParquetFile(self.path).read().combine_chunks()
+        columns = {name: stored[name].chunk(0) for name in notes["columns"]}
+        typed, named = (pa.array(list(part), pa.string()) for part in (notes["spellings"], notes["spellings"].values()))
+        columns["label"] = named.take(pc.index_in(columns["label"], typed))
+        if (votes := columns.get("annotator_labels")) is not None:
+            spelled = named.take(pc.index_in(votes.values, typed))
+            columns["annotator_labels"] = pa.ListArray.from_arrays(votes.offsets, spelled, mask=votes.is_null())
+        if fields := list(pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))):
+            extra = stored["extra"].chunk(0) if "extra" in stored.column_names else None
+            columns["extra"] = extras.conform(extra, len(stored), pa.struct(fields))
+        return pa.table(columns)
+
+
+@dataclass(frozen=True)
+class Data:
+    shards: list[Shard]
+    labels: list[str]
+    inputs: dict[str, list[dict[str, str]]]
+    """The name and SHA-256 of each split's files."""
+    empty_texts: int
+
+
+def read_data(settings: BuildSettings, cache: Cache) -> Data:
+    splits = find_splits(settings.inputs, pair_layout(settings))
+    inputs = {
+        split: [{"name": path.name, "sha256": file_digest(path)} for path in paths]
+        for split, paths in splits.items()
+    }
+    key = digest(VERSION, list(inputs.items()), settings.part(ReadSettings), settings.table_style)
+    files = [path for paths in splits.values() for path in paths]
+
+    def tables_digest(names: list[list[str]]) -> str:
+        hashed = hashlib.sha256()
+        for folders, of_file in zip((tables.table_folders(f, settings.tables) for f in files), names, strict=True):
+            for path in (tables.find_table(name, folders) for name in of_file):
+                hashed.update(b"\0" + (path.read_bytes() if path else b"missing"))
+        return hashed.hexdigest()
+
+    def make(folder: Path) -> dict[str, Any]:
+        notes = _ShardWriter(folder, settings).write(splits)
+        return notes | {"tables_digest": tables_digest(notes["tables"])}
+
+    # Which table files count is known only after a first reading.
+    folder = cache.entry("pairs", key, make)
+    notes = read_notes(folder)
+    if (current := tables_digest(notes["tables"])) != notes["tables_digest"]:
+        folder = cache.entry("pairs", digest(key, current), make)
+        notes = read_notes(folder)
+    shared = notes["columns"], notes["spellings"], file_digest(folder / "extra")
+    shards = [Shard(split, folder / name, digest(sha256, shared)) for split, name, sha256 in notes["shards"]]
+    return Data(shards, in_order(notes["spellings"].values()), inputs, notes["empty_texts"])
+
+
+class _ShardWriter:
+    def __init__(self, folder: Path, settings: BuildSettings) -> None:
+        self.folder, self.settings = folder, settings
+        self.shards: list[tuple[str, str, str]] = []
+        self.tables: list[set[str]] = []
+        self.labels: set[str] = set()
+        self.filled: Counter[str] = Counter()
+        self.extra_types: dict[str, pa.DataType] = {}
+        self.empty_texts = 0
+
+    def write(self, splits: dict[str, list[Path]]) -> dict[str, Any]:
+        for split, paths in splits.items():
+            for batch in _batches(self._pairs(split, paths)):
+                self._write_shard(split, batch)
+        (self.folder / "extra").write_bytes(pa.schema(self.extra_types).serialize())
+        return {
+            "shards": self.shards,
+            "columns": [name for name in _COLUMNS if name in TEXT_COLUMNS or self.filled[name]],
+            "spellings": spell_labels(sorted(self.labels)),
+            "tables": list(map(sorted, self.tables)),
+            "empty_texts": self.empty_texts,
+        }
+
+    def _pairs(self, split: str, paths: list[Path]) -> Iterator[Pair]:
+        """With ids that are unique in the split."""
+        taken: set[int] = set()
+        for path in paths:
+            before = len(taken)
+            self.tables.append(set())
+            for pair in read_pairs(path, self.settings, self.settings.table_style, self.tables[-1]):
+                name = pair.id or f"{split}-{len(taken)}"
+                while (hashed := text_id(name)) in taken:
+                    name = f"{name}#{len(taken)}"
+                taken.add(hashed)
+                yield pair if name is pair.id else Pair(name, *pair[1:])
+            if len(taken) == before:
+                raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
+
+    def _write_shard(self, split: str, pairs: list[Pair]) -> None:
+        values = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))
+        columns = {name: pa.array(values[name], kind) for name, kind in _COLUMNS.items()}
+        self.filled.update({name: len(column) - column.null_count for name, column in columns.items()})
+        for labels in (columns["label"], columns["annotator_labels"].values):
+            self.labels.update(labels.drop_null().unique().to_pylist())
+        self.empty_texts += sum(not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs)
+        if extra := extras.extra_columns(values["extra"]):
+            columns["extra"] = pa.StructArray.from_arrays(extra.values(), list(extra))
+            for name, column in extra.items():
+                self.extra_types[name] = extras.widen(self.extra_types.get(name, pa.null()), column.type)
+        path = self.folder / f"{len(self.shards):06}.parquet"
+        pq.write_table(pa.table(columns), path, compression="lz4", write_statistics=False)
+        self.shards.append((split, path.name, file_digest(path)))
+
+
+def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    batch: list[Pair] = []
+    size = 0
+    for pair in pairs:
+        batch.append(pair)
+        size += len(pair.premise) + len(pair.hypothesis)
+        if len(batch) == SHARD_PAIRS or size > SHARD_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

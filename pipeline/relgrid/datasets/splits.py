@@ -1,0 +1,79 @@
+"""Which files make up which split."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from relgrid.errors import RelgridError
+from relgrid.records import READERS, name_parts, read_records, require_file
+from relgrid.records.layout import Layout, MissingColumn
+from relgrid.settings import split_input
+
+_SPLIT = re.compile(
+    r"(?<![^\W_])(train|dev|test|validation|valid|val)"
+    r"((?:[-_. ](?:matched|mismatched|hard|alpha_?\d+|r\d))*)(?![^\W_])"
+)
+_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\b", re.I)
+
+log = logging.getLogger("relgrid")
+
+
+def split_name(path: Path) -> str:
+    """`multinli_1.0_dev_matched.txt` -> `dev_matched`. A name with no split in it is the split."""
+    stem = name_parts(path)[0]
+    found = _SPLIT.findall(stem.lower())
+    return re.sub(r"[-. ]", "_", "".join(found[-1])) if found else stem
+
+
+def find_splits(inputs: Sequence[str], layout: Layout) -> dict[str, list[Path]]:
+    if not inputs:
+        raise RelgridError("There is no input. Name a data file, a folder or a .toml file.")
+    splits: dict[str, list[Path]] = {}
+    for item in inputs:
+        name, path = split_input(item)
+        for file in _data_files(path, layout) if path.is_dir() else [require_file(path)]:
+            # These would change the meaning of the folder name `split=NAME`.
+            safe = re.sub(r'[\x00-\x1f/\\=%*?:"<>|\[\]]', "_", name or split_name(file))
+            splits.setdefault(safe, []).append(file)
+    return splits
+
+
+def _data_files(folder: Path, layout: Layout) -> list[Path]:
+    for place in (folder / "maindata", folder / "data" / "maindata", folder, folder / "data"):
+        files = [
+            path
+            for path in sorted(place.glob("*"), key=_natural_order)
+            if path.is_file() and name_parts(path)[1] in READERS and not _NOT_DATA.match(path.name)
+        ]
+        by_stem: dict[str, list[Path]] = {}
+        for path in files:
+            if _SPLIT.search(path.name.lower()) or _has_pairs(path, layout):
+                by_stem.setdefault(name_parts(path)[0], []).append(path)
+        if by_stem:
+            return [_one_format(copies) for copies in by_stem.values()]
+    raise RelgridError(
+        f"{folder} has no data file with a premise and a hypothesis column. "
+        "Name the files themselves to see what they lack."
+    )
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), path.name)
+
+
+def _has_pairs(path: Path, layout: Layout) -> bool:
+    try:
+        next(read_records(path, layout), None)
+    except MissingColumn:
+        log.warning("Passing over %s: it has no premise and hypothesis columns.", path)
+        return False
+    return True
+
+
+def _one_format(copies: list[Path]) -> Path:
+    """SNLI and others ship each split twice, as .jsonl and as .txt."""
+    best, *others = sorted(copies, key=lambda path: list(READERS).index(name_parts(path)[1]))
+    for other in others:
+        log.warning("Passing over %s: taking it for a copy of %s.", other, best.name)
+    return best

@@ -1,0 +1,1 @@
+"""The sources' tables compiled into one memory-mapped index."""

@@ -1,0 +1,123 @@
+"""Compile the sources' tables into a graph folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from relgrid.arrays import Array, Columns, stack
+from relgrid.cache import Cache, digest
+from relgrid.errors import RelgridError
+from relgrid.graph import scores, store
+from relgrid.graph.neighbours import find_neighbours
+from relgrid.graph.spellings import index_spellings
+from relgrid.graph.wordnet_rules import Rules
+from relgrid.graph.wordnet_tables import WordNet
+from relgrid.relations import relation_key, relation_table
+from relgrid.sources.source import EDGES_FILE, Source
+from relgrid.sources.wordnet import BUILT_IN
+from relgrid.words import fold, text_ids
+
+VERSION = 1
+MAX_SOURCES = 60
+
+
+def compile_graph(sources: Sequence[Source], method: str, hops: int, cache: Cache) -> Path:
+    if not sources:
+        raise RelgridError("There is no graph to link with. Give --conceptnet, --wordnet or --triples.")
+    if len(sources) > MAX_SOURCES:
+        raise RelgridError(f"The limit is {MAX_SOURCES} sources. Join some of the triples files.")
+    key = digest(VERSION, [source.describe() for source in sources], method, hops)
+    return cache.entry("graphs", key, lambda folder: _compile(sources, method, hops, folder))
+
+
+def _compile(sources: Sequence[Source], method: str, hops: int, folder: Path) -> dict[str, Any]:
+    wide = method == "wide"
+    edges = {
+        number: pq.ParquetFile(source.tables / EDGES_FILE, read_dictionary=["relation"]).read()
+        for number, source in enumerate(sources)
+        if (source.tables / EDGES_FILE).exists()
+    }
+    wordnet_at = next((number for number in range(len(sources)) if number not in edges), -1)
+    # Without WordNet as a source, the built-in one still tells how words inflect.
+    wordnet = WordNet(sources[wordnet_at].tables if wordnet_at >= 0 else BUILT_IN)
+    names = (name for table in edges.values() for name in pc.unique(table["relation"]).to_pylist())
+    relations = [relation.name for relation in relation_table(sorted(names))]
+    relation_number = {relation_key(name): number for number, name in enumerate(relations)}
+
+    columns = [table[side] for table in edges.values() for side in ("head", "tail")]
+    lemmas = pa.chunked_array([wordnet.terms if wordnet_at >= 0 else []], pa.string())
+    terms, (*ends, sense_terms) = _number_terms([*columns, lemmas])
+    count = len(terms)
+    _save_words(folder, terms, wordnet, wide)
+
+    reach = [
+        _edge_rows(table, heads, tails, relation_number).plus(source=np.uint8(number))
+        for (number, table), heads, tails in zip(edges.items(), ends[::2], ends[1::2], strict=True)
+    ]
+    itself = np.arange(count, dtype=np.int32)
+    senses = [store.narrow(Columns(term=itself, node=itself).plus(pos=store.EDGE, score=1))]
+    if wordnet_at >= 0:
+        rules = Rules(wordnet, sense_terms, count, wide)
+        senses.append(rules.senses())
+        for relation, rows in rules.reach():
+            rows = rows.plus(
+                relation=relation_number[relation_key(relation)],
+                weight=scores.WORDNET_WEIGHT,
+                score=rows.score * scores.strength(scores.WORDNET_WEIGHT),
+                source=wordnet_at,
+            )
+            reach.append(store.narrow(rows.where(rows.score >= scores.FLOOR * wide)))
+        store.save_by_term(folder, "families", rules.families(), count)
+    tables = {"reach": stack(reach), "senses": stack(senses)}
+    if hops == 2:
+        tables["neighbours"] = find_neighbours(tables["reach"], tables["senses"], count)
+    for name, rows in tables.items():
+        store.save_by_term(folder, name, rows, count)
+    return {
+        "method": method,
+        "relations": relations,
+        "sources": [source.describe() for source in sources],
+        "wordnet": wordnet_at,
+        "terms": count,
+    }
+
+
+def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, list[Array]]:
+    """The distinct folded terms in alphabetical order, and each column as their numbers."""
+    chunks = [chunk for column in columns for chunk in column.chunks]
+    encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
+    spelled = encoded.dictionary
+    unusual = pc.invert(pc.match_substring_regex(spelled, "^[a-z0-9]+( [a-z0-9]+)*$"))
+    folded = pa.array(map(fold, spelled.filter(unusual).to_pylist()), pa.string())
+    spelled = pc.replace_with_mask(spelled, unusual, folded)
+    rank = pc.rank(spelled, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+    example = np.empty(rank.max(initial=-1) + 1, np.int64)
+    example[rank] = np.arange(len(rank))
+    bounds = np.cumsum([len(column) for column in columns])[:-1]
+    return spelled.take(example).cast(pa.large_string()), np.split(rank[encoded.indices.to_numpy()], bounds)
+
+
+def _save_words(folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool) -> None:
+    texts = terms.to_pylist()
+    ids = text_ids(texts)
+    store.save_terms(folder, terms, ids)
+    tables = {"spellings": Columns(key=ids, term=np.arange(len(ids)))}
+    if wide:
+        tables["spellings"], tables["prefixes"] = index_spellings(texts, ids)
+        tables |= {"lexicon": wordnet.lexicon(), "exceptions": wordnet.exceptions()}
+    for name, rows in tables.items():
+        store.save_by_key(folder, name, rows)
+
+
+def _edge_rows(table: pa.Table, heads: Array, tails: Array, numbers: dict[str, int]) -> Columns:
+    names = table["relation"].combine_chunks()
+    relations = np.array([numbers[relation_key(name)] for name in names.dictionary.to_pylist()], np.int32)
+    weights = table["weight"].to_numpy().clip(0)
+    rows = Columns(term=heads, node=tails, relation=relations[names.indices.to_numpy()], weight=weights)
+    rows = rows.plus(score=scores.strength(weights), hops=np.int8(1), pos=np.uint8(store.EDGE))
+    return rows.where(heads != tails)

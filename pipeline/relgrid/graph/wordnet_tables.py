@@ -1,0 +1,58 @@
+"""WordNet's Parquet tables as arrays."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from relgrid.arrays import Array, Columns
+from relgrid.graph.store import ADJECTIVE, ADVERB, NOUN, VERB
+from relgrid.words import as_term, fold, text_ids
+
+
+class WordNet:
+    def __init__(self, folder: Path) -> None:
+        synsets, self._senses, self._pointers, self._exceptions = (
+            pq.ParquetFile(folder / f"{name}.parquet").read()
+            for name in ("synsets", "senses", "pointers", "exceptions")
+        )
+        self.pos = _bits(synsets["pos"])
+        self.satellite: Array = synsets["satellite"].to_numpy()
+        lemmas = self._senses["lemma"]
+        self.senses = Columns(
+            {name: self._senses[name].to_numpy() for name in ("synset", "rank", "count")},
+            is_name=pc.match_substring_regex(lemmas, "[A-Z]").to_numpy(),
+            is_phrase=pc.match_substring(lemmas, "_").to_numpy(),
+        )
+        self.terms = list(map(_term, lemmas.to_pylist()))
+        """One for each sense."""
+
+    def pointers(self, *kinds: str) -> Columns:
+        rows = self._pointers.filter(pc.is_in(self._pointers["kind"], pa.array(kinds)))
+        return Columns({name: rows[name].to_numpy() for name in ("source", "target")})
+
+    def lexicon(self) -> Columns:
+        """Each word's parts of speech."""
+        keys, number = np.unique(text_ids(self.terms), return_inverse=True)
+        pos = np.zeros(len(keys), np.uint8)
+        np.bitwise_or.at(pos, number, self.pos[self.senses.synset])
+        return Columns(key=keys, pos=pos)
+
+    def exceptions(self) -> Columns:
+        forms, lemmas = (
+            text_ids(map(fold, self._exceptions[name].to_pylist())) for name in ("form", "lemma")
+        )
+        return Columns(key=forms, lemma=lemmas, pos=_bits(self._exceptions["pos"]))
+
+
+def _term(lemma: str) -> str:
+    # As a ConceptNet term, "to boot" would lend its senses to "boot".
+    folded = fold(lemma)
+    return term if " " in folded and " " in (term := as_term(folded)) else folded
+
+
+def _bits(letters: pa.ChunkedArray) -> Array:
+    places = pc.index_in(letters, pa.array(list("nvar"))).to_numpy()
+    return np.array([NOUN, VERB, ADJECTIVE, ADVERB], np.uint8)[places]

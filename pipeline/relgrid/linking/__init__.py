@@ -1,0 +1,1 @@
+"""From texts to mentions of graph terms, and from mentions to links."""

@@ -1,0 +1,66 @@
+"""Find the graph's terms in texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from relgrid.arrays import Array, Columns, number_items, rows_of, spread, stack
+from relgrid.graph import scores
+from relgrid.graph.store import Graph
+from relgrid.linking.phrases import find_phrases
+from relgrid.linking.vocabulary import Vocabulary, read_as_typed, read_widely
+from relgrid.words import Tokens, tokenize
+
+
+@dataclass(frozen=True)
+class Grounding:
+    tokens: Tokens
+    vocabulary: Vocabulary
+    word: Array
+    """Each token's number in the vocabulary."""
+    mentions: Columns
+    """Sorted by `start`: a token range that may name a term.
+
+    start, end   tokens, counted through all texts
+    term
+    surface      the hash of the words as typed, folded
+    inflected    whether they differ from the term
+    uses         the parts of speech and kinds of edge that this reading allows
+    confidence
+    """
+    offsets: Array
+    """Text t owns the mentions from `offsets[t]` up to `offsets[t + 1]`."""
+
+    def spelling(self, mention: int) -> str:
+        span = self.word[self.mentions.start[mention] : self.mentions.end[mention]]
+        return " ".join(self.vocabulary.words[number] for number in span)
+
+    def unknown_words(self) -> dict[str, int]:
+        """How often each content word stands where no term was found, numbers apart."""
+        uncovered = self.vocabulary.is_content[self.word]
+        uncovered[spread(self.mentions.start, self.mentions.end)[1]] = False
+        numbers, counts = np.unique(self.word[uncovered], return_counts=True)
+        found: dict[str, int] = {}
+        for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
+            if not (word := self.vocabulary.words[number])[:1].isdigit():
+                found[word] = found.get(word, 0) + count
+        return found
+
+
+def ground(graph: Graph, texts: Sequence[str]) -> Grounding:
+    wide = graph.method == "wide"
+    tokens = tokenize(texts, plain=not wide)
+    typed, word = number_items(tokens.words)
+    vocabulary = (read_widely if wide else read_as_typed)(graph, typed)
+    start, row = rows_of(vocabulary.offsets(vocabulary.readings), word)
+    mentions = vocabulary.readings.take(row).plus(start=start, end=start + 1)
+    mentions["surface"] = vocabulary.keys[mentions.pop("word")]
+    if wide and (phrases := find_phrases(graph, tokens, vocabulary, word)):
+        compounds = phrases.where(phrases.content > 1)
+        factor = np.ones(len(word), np.float32)
+        factor[spread(compounds.start, compounds.end)[1]] = scores.INSIDE_PHRASE
+        mentions["confidence"] *= factor[start]
+        mentions = stack([mentions, phrases])
+        mentions = mentions.take(mentions.start.argsort(kind="stable"))
+    return Grounding(tokens, vocabulary, word, mentions, mentions.start.searchsorted(tokens.offsets))

@@ -1,0 +1,50 @@
+"""Rows from the files that people keep tables in. Pairs, triples and templates all read here."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from relgrid.errors import RelgridError
+from relgrid.records.delimited import read_delimited
+from relgrid.records.json_files import read_json, read_json_lines
+from relgrid.records.layout import Layout, Record
+from relgrid.records.parquet import read_parquet
+from relgrid.records.workbook import read_workbook
+
+# In order of preference, for a folder that holds one data set in several formats.
+READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
+    ".parquet": read_parquet,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".json": read_json,
+    ".tsv": read_delimited,
+    ".tab": read_delimited,
+    ".csv": read_delimited,
+    ".txt": read_delimited,
+    ".xlsx": read_workbook,
+}
+
+
+def name_parts(path: Path) -> tuple[str, str]:
+    """`Dev.TSV.gz` -> ("Dev", ".tsv")."""
+    plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return plain.stem, plain.suffix.lower()
+
+
+def require_file(path: Path) -> Path:
+    if not path.is_file():
+        raise RelgridError(f"There is no file {path}. Check the path.")
+    return path
+
+
+def read_records(path: Path, layout: Layout) -> Iterator[Record]:
+    """Stream a file's rows, whatever its format."""
+    reader = READERS.get(name_parts(require_file(path))[1])
+    if reader is None:
+        raise RelgridError(f"{path} is in no known format. Save it as {', '.join(READERS)}.")
+    try:
+        yield from reader(path, layout)
+    except UnicodeDecodeError:
+        raise RelgridError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise RelgridError(f"Cannot read {path}: {error}. Fetch or save it again.") from None

@@ -1,0 +1,90 @@
+"""CSV and TSV, with any common separator, and with or without CSV quoting."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from relgrid.records.layout import HEADER_WITHIN, Layout, Record, open_text, row_error
+
+SEPARATORS = "\t,;|"
+_QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"((?:[^"]|"")*+)"(?=[\t\r\n]|$)')
+
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+
+
+def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
+    with open_text(path) as file:
+        top = list(islice(file, HEADER_WITHIN))
+    headers = {
+        separator: layout.find_header(
+            next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            for line in top
+        )
+        for separator in SEPARATORS
+    }
+    separator = min(headers, key=lambda s: (layout.distance(headers[s][1]), headers[s][0]))
+    above, names = headers[separator]
+    header = layout.bind(path, above + 1, names)
+    quoted = layout.quotes == "csv" or (
+        layout.quotes == "auto" and (separator != "\t" or _tabs_are_quoted(path, above))
+    )
+    spaced = f"{separator} " in top[above]
+    yield from header.records(_rows(path, above + 1, separator, quoted, spaced))
+
+
+def _rows(
+    path: Path, skip: int, separator: str, quoted: bool, spaced: bool
+) -> Iterator[tuple[int, list[str]]]:
+    with open_text(path) as file:
+        reader = csv.reader(
+            islice(file, skip, None),
+            delimiter=separator,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=spaced,
+            strict=True,
+        )
+        row = skip + 1
+        try:
+            for cells in reader:
+                yield row, cells
+                row = skip + reader.line_num + 1
+        except csv.Error as error:
+            problem = (
+                f"a quotation mark opens a field that does not end properly ({error}). Double "
+                "the quotes inside quoted fields, or pass --quotes text if none is quoted."
+            )
+            raise row_error(path, row, problem) from None
+
+
+def _tabs_are_quoted(path: Path, above: int) -> bool:
+    """Whether a CSV writer can have made every quotation mark in a tab-separated file.
+
+    InfoTabS and spreadsheets quote fields. SNLI, MultiNLI and GLUE do not, and read as CSV their
+    stray quotes would swallow rows.
+    """
+    with open_text(path) as file:
+        lines = islice(file, above, None)
+        header = next(lines)
+        if header.startswith('"'):
+            return True
+        tabs = header.count("\t")
+        escapes = needless = False
+        for line in lines:
+            if '"' not in line:
+                continue
+            record = [line]
+            quotes = line.count('"')
+            while quotes % 2 and len(record) < 1000 and (more := next(lines, "")):
+                record.append(more)
+                quotes += more.count('"')
+            if len(record) > 1 and min(record[0].count("\t"), record[-1].count("\t")) >= tabs:
+                return False
+            text = "".join(record)
+            if '"' in _QUOTED_FIELD.sub("", text):
+                return False
+            for field in _QUOTED_FIELD.findall(text):
+                escapes |= any(mark in field for mark in '"\t\r\n')
+                needless |= not any(mark in field for mark in ",;")
+        return escapes or not needless

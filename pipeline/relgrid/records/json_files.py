@@ -1,0 +1,68 @@
+"""JSON Lines, and JSON that is an array of objects."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import ijson
+
+from relgrid.records.layout import Header, Layout, Record, open_text, row_error
+
+_SHAPE = "Write one JSON object on each line, or one array of objects."
+
+
+def read_json_lines(path: Path, layout: Layout) -> Iterator[Record]:
+    return _records(path, layout, _values(path) if _is_array(path) else _lines(path))
+
+
+def read_json(path: Path, layout: Layout) -> Iterator[Record]:
+    return _records(path, layout, _values(path))
+
+
+def _is_array(path: Path) -> bool:
+    with open_text(path) as file:
+        return file.read(4096).lstrip().startswith("[")
+
+
+def _lines(path: Path) -> Iterator[tuple[int, Any]]:
+    with open_text(path) as file:
+        for row, line in enumerate(file, 1):
+            if line.isspace():
+                continue
+            try:
+                yield row, json.loads(line)
+            except (ValueError, RecursionError) as error:
+                reason = getattr(error, "msg", error)
+                raise row_error(path, row, f"not valid JSON ({reason}). {_SHAPE}") from None
+
+
+def _values(path: Path) -> Iterator[tuple[int, Any]]:
+    row = 0
+    with open_text(path) as file:
+        source = SimpleNamespace(read=lambda size: file.read(size).encode())
+        prefix = "item" if _is_array(path) else ""
+        try:
+            for row, value in enumerate(
+                ijson.items(source, prefix, use_float=True, multiple_values=True), 1
+            ):
+                yield row, value
+        except ijson.JSONError as error:
+            reason = str(error).splitlines()[0]
+            raise row_error(path, row + 1, f"not valid JSON ({reason}). {_SHAPE}") from None
+
+
+def _records(path: Path, layout: Layout, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
+    headers: dict[tuple[str, ...], Header] = {}
+    for row, value in values:
+        if not isinstance(value, dict):
+            raise row_error(path, row, f"it is a {type(value).__name__}, not an object. {_SHAPE}")
+        names = tuple(value)
+        if names not in headers:
+            lists = [item for item in value.values() if isinstance(item, list)]
+            if len(lists) == 1 and row == 1 and not layout.match(names).keys() & layout.required:
+                yield from _records(path, layout, enumerate(lists[0], 1))  # {"data": [...]}
+                continue
+            headers[names] = layout.bind(path, row, names)
+        yield headers[names].record(row, tuple(value.values()))

@@ -1,0 +1,39 @@
+"""Parquet, including the label names that Hugging Face keeps in its metadata."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relgrid.errors import RelgridError
+from relgrid.records.layout import Layout, Record
+
+
+def read_parquet(path: Path, layout: Layout) -> Iterator[Record]:
+    try:
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            names = file.schema_arrow.names
+            header = layout.bind(path, 1, names)
+            classes = _class_names(file.schema_arrow)
+            row = 0
+            for batch in file.iter_batches(4096):
+                columns = [column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns]
+                for place, name in enumerate(names):
+                    if name in classes:
+                        columns[place] = list(map(classes[name].get, columns[place]))
+                for cells in zip(*columns, strict=True):
+                    row += 1
+                    yield header.record(row, cells)
+    except pa.ArrowException as error:
+        raise RelgridError(f"{path} is not a whole Parquet file: {error}") from None
+
+
+def _class_names(schema: pa.Schema) -> dict[str, dict[int, str]]:
+    notes = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    return {
+        column: dict(enumerate(feature["names"]))
+        for column, feature in notes.get("info", {}).get("features", {}).items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }

@@ -1,0 +1,46 @@
+"""WordNet as tables: those that ship with the package, or those of the user's copy."""
+
+import json
+from pathlib import Path
+
+from relgrid.bundle.manifest import file_digest, folder_digest
+from relgrid.cache import Cache, digest, read_notes
+from relgrid.sources.download import obtain
+from relgrid.sources.source import Source
+
+VERSION = 1
+BUILT_IN = Path(__file__).with_name("wordnet-3.0")
+LICENCE = "WordNet licence (https://wordnet.princeton.edu/license-and-commercial-use)"
+CREDIT = "WordNet, copyright Princeton University"
+WAY_OUT = "leave out --wordnet to use the built-in WordNet 3.0"
+
+
+def pull_wordnet(location: str, cache: Cache, refresh: bool = False) -> Source:
+    def tables_of(path: Path, sha256: str) -> Path:
+        def convert(folder: Path) -> dict[str, str]:
+            from relgrid.sources.wordnet_export import export
+
+            return export(path, folder) | {"digest": sha256}
+
+        return cache.entry("wordnet", digest(VERSION, sha256), convert)
+
+    folder = Path(location).expanduser()
+    if location.lower() == "builtin":
+        tables = BUILT_IN
+    elif folder.is_dir():
+        tables = tables_of(folder, folder_digest(folder))
+    else:
+        with obtain(location, cache, refresh, WAY_OUT) as (path, sha256):
+            tables = tables_of(path, sha256)
+    notes = read_notes(tables)
+    return Source("wordnet", notes["version"], notes["digest"], LICENCE, CREDIT, tables)
+
+
+if __name__ == "__main__":
+    import sys
+
+    from relgrid.sources.wordnet_export import export
+
+    archive = Path(sys.argv[1])
+    about = export(archive, BUILT_IN) | {"digest": file_digest(archive)}
+    (BUILT_IN / "notes.json").write_text(json.dumps(about) + "\n")
