@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from relgrid.errors import RelgridError
 
 if TYPE_CHECKING:
-    from relgrid.building.api import Linker, build
+    from relgrid.building.api import build
+    from relgrid.building.linker import Linker
     from relgrid.bundle.reader import open
     from relgrid.bundle.tensors import LinkPooling, dense_relations
 
@@ -16,7 +17,7 @@ __all__ = ["LinkPooling", "Linker", "RelgridError", "build", "dense_relations", 
 _HOMES = {
     "open": "bundle.reader",
     "build": "building.api",
-    "Linker": "building.api",
+    "Linker": "building.linker",
     "LinkPooling": "bundle.tensors",
     "dense_relations": "bundle.tensors",
 }

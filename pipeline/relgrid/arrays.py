@@ -76,7 +76,9 @@ def present(ordered: Array, keys: Array, places: Array | None = None) -> Array:
     """Whether each key is in a sorted array; `places` is its `searchsorted`, if at hand."""
     if not len(ordered):
         return np.zeros(len(keys), bool)
-    return ordered.take(ordered.searchsorted(keys) if places is None else places, mode="clip") == keys
+    return (
+        ordered.take(ordered.searchsorted(keys) if places is None else places, mode="clip") == keys
+    )
 
 
 def low_bit_filter(among: Array) -> Callable[[Array], Array]:

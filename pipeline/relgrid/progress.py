@@ -1,12 +1,25 @@
-"""Progress bars on standard error."""
+"""Progress bars and notices on standard error."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
 console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage(), emoji=False)
+
+
+def show_log() -> None:
+    """Print relgrid's notices above any bar."""
+    log = logging.getLogger("relgrid")
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO)
+    log.propagate = False
 
 
 @contextmanager
@@ -14,6 +27,8 @@ def progress_bar(
     title: str, total: int | None, in_bytes: bool = False
 ) -> Iterator[Callable[[int], None]]:
     """Yields a function that takes how much is done so far. Only a terminal shows the bar."""
+    from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
+
     extra = (DownloadColumn(), TransferSpeedColumn()) if in_bytes else ()
     with Progress(
         *Progress.get_default_columns(),

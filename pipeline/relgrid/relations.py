@@ -69,7 +69,9 @@ def _parse(text: dict[str, str], earlier: Relation | None) -> Relation:
     forward = text["forward"]
     backward = text["backward"] or (earlier.backward if earlier else "")
     if symmetric:
-        backward = re.sub(r"{head}|{tail}", lambda m: "{tail}" if m[0] == "{head}" else "{head}", forward)
+        backward = re.sub(
+            r"{head}|{tail}", lambda m: "{tail}" if m[0] == "{head}" else "{head}", forward
+        )
     for side, template in (("forward", forward), ("backward", backward)):
         if template.count("{head}") != 1 or template.count("{tail}") != 1:
             raise ValueError(
@@ -87,6 +89,11 @@ def _from_name(name: str) -> Relation:
     if not is_verb and words[-1] in _PREPOSITIONS:
         phrase = f"is {phrase}"
     elif not is_verb and not words[0].endswith("ed"):
-        forward, backward = f"{{head}} has the {phrase} {{tail}}", f"{{tail}} is the {phrase} of {{head}}"
+        forward, backward = (
+            f"{{head}} has the {phrase} {{tail}}",
+            f"{{tail}} is the {phrase} of {{head}}",
+        )
         return Relation(name, False, forward, backward)
-    return Relation(name, False, f"{{head}} {phrase} {{tail}}", f"{{tail}} is what {{head}} {phrase}")
+    return Relation(
+        name, False, f"{{head}} {phrase} {{tail}}", f"{{tail}} is what {{head}} {phrase}"
+    )

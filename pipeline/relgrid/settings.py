@@ -30,6 +30,10 @@ Texts = Annotated[list[str], BeforeValidator(_texts)]
 Names = Annotated[list[str], BeforeValidator(_names)]
 
 
+def cache_root(chosen: str | os.PathLike[str] | None) -> Path:
+    return Path(chosen or os.environ.get("RELGRID_CACHE") or "kg_cache").expanduser().absolute()
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
@@ -57,7 +61,7 @@ class SourceSettings(Settings):
 
     @property
     def cache_root(self) -> Path:
-        return Path(self.cache or os.environ.get("RELGRID_CACHE") or "kg_cache").absolute()
+        return cache_root(self.cache)
 
 
 class LinkSettings(Settings):
@@ -171,14 +175,18 @@ def read_config(path: Path) -> dict[str, Any]:
         raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
     named = {name.lower().replace("-", "_"): value for name, value in document.items()}
     values = _validate(BuildSettings, named, f"{path}: ").model_dump(exclude_unset=True)
-    folder = path.absolute().parent
+    return anchor_paths(values, path.absolute().parent)
+
+
+def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The settings, with each relative path taken from `folder`."""
+    anchored = dict(values)
     for name in values.keys() & _PATHS:
-        value = values[name]
-        many = isinstance(value, list)
-        values[name] = [_anchor(v, folder) for v in value] if many else _anchor(value, folder)
-    if "encoder" in values and (folder / values["encoder"]).is_dir():
-        values["encoder"] = str(folder / values["encoder"])
-    return values
+        paths = [_anchor(str(location), folder) for location in _texts(values[name])]
+        anchored[name] = paths if isinstance(values[name], list) else paths[0]
+    if "encoder" in values and (folder / str(values["encoder"])).is_dir():
+        anchored["encoder"] = str(folder / str(values["encoder"]))
+    return anchored
 
 
 def is_url(location: str) -> bool:

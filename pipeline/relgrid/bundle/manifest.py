@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from relgrid.bundle.schema import TABLES
 from relgrid.errors import RelgridError
 
 FORMAT = 1
@@ -13,6 +14,10 @@ MANIFEST = "manifest.json"
 
 Manifest = dict[str, Any]
 _KEYS = {"version", "files", "splits", "relations", "labels", "counts", "encoder"}
+
+
+class NotABundle(RelgridError):
+    """The manifest is absent, damaged or someone else's."""
 
 
 def file_digest(path: Path) -> str:
@@ -31,7 +36,7 @@ def folder_digest(folder: Path) -> str:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        raise RelgridError(
+        raise NotABundle(
             f"{folder} is not a bundle: it has no {MANIFEST}. "
             "Pass the folder that `relgrid build --out` wrote."
         )
@@ -49,7 +54,7 @@ def read_manifest(folder: Path) -> Manifest:
     except (ValueError, KeyError, TypeError):
         whole = False
     if not whole:
-        raise RelgridError(f"{path} is damaged, or not relgrid's. Copy or build the bundle again.")
+        raise NotABundle(f"{path} is damaged, or not relgrid's. Copy or build the bundle again.")
     return manifest
 
 
@@ -67,7 +72,7 @@ def find_damage(folder: Path) -> list[str]:
     # Readers that glob would take a stray part for data.
     found = (
         path.relative_to(folder).as_posix()
-        for table in ("examples", "triples", "vectors")
+        for table in TABLES
         for path in sorted((folder / table).rglob("*.parquet"))
     )
     return problems + [f"{name} is not in the manifest" for name in found if name not in files]

@@ -37,14 +37,20 @@ def conform(extra: pa.StructArray | None, rows: int, kind: pa.StructType) -> pa.
         values = extra.field(field.name)
         if values.type == field.type:
             return values
-        return _as_text(values.to_pylist()) if field.type == pa.string() else values.cast(field.type, safe=False)
+        return (
+            _as_text(values.to_pylist())
+            if field.type == pa.string()
+            else values.cast(field.type, safe=False)
+        )
 
     return pa.StructArray.from_arrays(list(map(column, kind)), fields=list(kind))
 
 
 def _as_text(values: Sequence[Any]) -> pa.Array:
     def text(value: Any) -> str:
-        written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        written = (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        )
         return written.encode(errors="backslashreplace").decode()
 
     return pa.array([None if value is None else text(value) for value in values], pa.string())

@@ -19,7 +19,9 @@ def read_label(value: Any, names: Sequence[str]) -> str | None:
     text = (cell_text(value) or "").strip()
     if names and (number := re.fullmatch(r"(-?\d+)(?:\.0*)?", text)):
         if not -1 <= int(number[1]) < len(names):
-            raise ValueError(f"the label is {text}, and --label-names has {len(names)} names. Add one.")
+            raise ValueError(
+                f"the label is {text}, and --label-names has {len(names)} names. Add one."
+            )
         return [*names, None][int(number[1])]
     return None if text in ("", "-") else text
 

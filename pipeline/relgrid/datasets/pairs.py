@@ -71,7 +71,8 @@ def read_pairs(
         if found := tables.find_table(name, folders):
             return premise_of(tables.read_table(found), style)
         raise ValueError(
-            f"there is no table {name[:200]!r} in {', '.join(map(str, folders)) or settings.tables}. "
+            f"there is no table {name[:200]!r} in "
+            f"{', '.join(map(str, folders)) or settings.tables}. "
             "Pass its folder with --tables, or --tables none if the premise is plain text."
         )
 
@@ -83,7 +84,10 @@ def read_pairs(
 
 
 def _pair(
-    record: Record, settings: ReadSettings, style: str, from_file: Callable[[str], tuple[str, list[Span]]]
+    record: Record,
+    settings: ReadSettings,
+    style: str,
+    from_file: Callable[[str], tuple[str, list[Span]]],
 ) -> Pair:
     cells, extra = record.roles, record.others
     value, column = cells["premise"], record.columns["premise"]
@@ -97,7 +101,9 @@ def _pair(
             premise, rows = from_file(premise.strip())
     hypothesis = _text(cells["hypothesis"], "hypothesis")
     check_size(premise, hypothesis)
-    if not (premise.isascii() and hypothesis.isascii()) and re.search("[\ud800-\udfff]", premise + hypothesis):
+    if not (premise.isascii() and hypothesis.isascii()) and re.search(
+        "[\ud800-\udfff]", premise + hypothesis
+    ):
         raise ValueError("the text has half of a \\u surrogate pair. Mend or delete the escape.")
 
     votes = cells.get("annotator_labels")
@@ -127,5 +133,7 @@ def _names_tables(column: str) -> bool:
 
 def _text(value: Any, role: str) -> str:
     if isinstance(value, list | dict | bytes):
-        raise ValueError(f"the {role} is a {type(value).__name__}, not text. Write it as one string.")
+        raise ValueError(
+            f"the {role} is a {type(value).__name__}, not text. Write it as one string."
+        )
     return cell_text(value) or ""

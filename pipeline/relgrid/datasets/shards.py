@@ -40,11 +40,16 @@ class Shard:
         notes, folder = read_notes(self.path.parent), self.path.parent
         stored = pq.ParquetFile(self.path).read().combine_chunks()
         columns = {name: stored[name].chunk(0) for name in notes["columns"]}
-        typed, named = (pa.array(list(part), pa.string()) for part in (notes["spellings"], notes["spellings"].values()))
+        typed, named = (
+            pa.array(list(part), pa.string())
+            for part in (notes["spellings"], notes["spellings"].values())
+        )
         columns["label"] = named.take(pc.index_in(columns["label"], typed))
         if (votes := columns.get("annotator_labels")) is not None:
             spelled = named.take(pc.index_in(votes.values, typed))
-            columns["annotator_labels"] = pa.ListArray.from_arrays(votes.offsets, spelled, mask=votes.is_null())
+            columns["annotator_labels"] = pa.ListArray.from_arrays(
+                votes.offsets, spelled, mask=votes.is_null()
+            )
         if fields := list(pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))):
             extra = stored["extra"].chunk(0) if "extra" in stored.column_names else None
             columns["extra"] = extras.conform(extra, len(stored), pa.struct(fields))
@@ -71,7 +76,9 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
 
     def tables_digest(names: list[list[str]]) -> str:
         hashed = hashlib.sha256()
-        for folders, of_file in zip((tables.table_folders(f, settings.tables) for f in files), names, strict=True):
+        for folders, of_file in zip(
+            (tables.table_folders(f, settings.tables) for f in files), names, strict=True
+        ):
             for path in (tables.find_table(name, folders) for name in of_file):
                 hashed.update(b"\0" + (path.read_bytes() if path else b"missing"))
         return hashed.hexdigest()
@@ -87,7 +94,10 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         folder = cache.entry("pairs", digest(key, current), make)
         notes = read_notes(folder)
     shared = notes["columns"], notes["spellings"], file_digest(folder / "extra")
-    shards = [Shard(split, folder / name, digest(sha256, shared)) for split, name, sha256 in notes["shards"]]
+    shards = [
+        Shard(split, folder / name, digest(sha256, shared))
+        for split, name, sha256 in notes["shards"]
+    ]
     return Data(shards, in_order(notes["spellings"].values()), inputs, notes["empty_texts"])
 
 
@@ -132,14 +142,20 @@ class _ShardWriter:
     def _write_shard(self, split: str, pairs: list[Pair]) -> None:
         values = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))
         columns = {name: pa.array(values[name], kind) for name, kind in _COLUMNS.items()}
-        self.filled.update({name: len(column) - column.null_count for name, column in columns.items()})
+        self.filled.update(
+            {name: len(column) - column.null_count for name, column in columns.items()}
+        )
         for labels in (columns["label"], columns["annotator_labels"].values):
             self.labels.update(labels.drop_null().unique().to_pylist())
-        self.empty_texts += sum(not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs)
+        self.empty_texts += sum(
+            not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs
+        )
         if extra := extras.extra_columns(values["extra"]):
             columns["extra"] = pa.StructArray.from_arrays(extra.values(), list(extra))
             for name, column in extra.items():
-                self.extra_types[name] = extras.widen(self.extra_types.get(name, pa.null()), column.type)
+                self.extra_types[name] = extras.widen(
+                    self.extra_types.get(name, pa.null()), column.type
+                )
         path = self.folder / f"{len(self.shards):06}.parquet"
         pq.write_table(pa.table(columns), path, compression="lz4", write_statistics=False)
         self.shards.append((split, path.name, file_digest(path)))

@@ -11,7 +11,7 @@ from typing import Any
 from relgrid.records.layout import cell_text
 
 _FILE_NAME = re.compile(r"[^\s:]{1,1000}\.(json|html?)", re.I)
-_SUFFIXES = ("", ".json", ".html", ".htm")
+_SUFFIXES = (".json", ".html", ".htm")
 _HIDDEN = "style, script, sup.reference, [style*='display:none'], [style*='display: none']"
 _LINE_BREAK = re.compile(r"<(?=/?(?:br|li|p|div)\b)", re.I)
 _BREAK_MARK = "\ue000"
@@ -34,7 +34,9 @@ def inline_table(value: Any) -> Table | None:
         try:
             return _from_object(json.loads(value))
         except (json.JSONDecodeError, RecursionError) as error:
-            raise ValueError(f"the premise is broken JSON ({error}). Mend it, or pass --tables none.") from None
+            raise ValueError(
+                f"the premise is broken JSON ({error}). Mend it, or pass --tables none."
+            ) from None
     if re.match(r"\s*<", value) and re.search(r"<table\b", value, re.I):
         return _from_html(value)
     return None
@@ -46,27 +48,33 @@ def is_file_name(text: str) -> bool:
 
 def table_folders(data_file: Path, chosen: str | None) -> list[Path]:
     """Where the tables of a data file may lie. InfoTabS keeps them in ../tables/json."""
-    here = data_file.absolute().parent
+    here = data_file.parent.resolve()
     roots = [Path(chosen).expanduser()] if chosen else [here / "tables", here.parent / "tables"]
     folders = [root / kind for root in roots for kind in ("json", "", "html")]
-    return [folder for folder in (folders if chosen else [here, *folders]) if folder.is_dir()]
+    absolute = (
+        Path(os.path.normpath(f.absolute())) for f in (folders if chosen else [here, *folders])
+    )
+    return [folder for folder in absolute if folder.is_dir()]
 
 
 def find_table(name: str, folders: list[Path]) -> Path | None:
     """Only inside the folders: a stranger's data set must not copy other files into a bundle."""
     for folder in folders:
-        base = os.path.abspath(folder)  # noqa: PTH100 (links inside the folder are followed)
-        path = os.path.normpath(f"{base}/{name}" if name[:1] != "/" else name)
-        for suffix in _SUFFIXES if path.startswith(base.rstrip("/") + "/") else ():
-            if (suffix or is_file_name(Path(path).name.replace(" ", "_"))) and os.path.isfile(path + suffix):  # noqa: PTH113
-                return Path(path + suffix)
+        path = os.path.normpath(folder / name)
+        if path.startswith(str(folder).rstrip("/") + "/"):
+            typed = path.lower().endswith(_SUFFIXES)
+            for file in [path] if typed else [path + suffix for suffix in _SUFFIXES]:
+                if os.access(file, os.F_OK):
+                    return Path(file)
     return None
 
 
 def read_table(path: Path) -> Table:
     try:
         text = path.read_text("utf-8-sig")
-        return _from_object(json.loads(text)) if path.suffix.lower() == ".json" else _from_html(text)
+        return (
+            _from_object(json.loads(text)) if path.suffix.lower() == ".json" else _from_html(text)
+        )
     except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"the table {path} cannot be read: {error}") from None
 
@@ -86,7 +94,9 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, list[str]]]:
         return
     items = value if isinstance(value, list | tuple) else [value]
     nested = [item for item in items if isinstance(item, Mapping | list | tuple)]
-    if values := [text for item in items if item not in nested and (text := _tidy(cell_text(item)))]:
+    if values := [
+        text for item in items if item not in nested and (text := _tidy(cell_text(item)))
+    ]:
         yield _tidy(key), values
     for item in nested:
         yield from _flatten(key, item)

@@ -13,9 +13,13 @@ _YEAR = re.compile(rf"(?:c\. ?)?(?:{_MONTH},? )?\d{{3,4}}s?\b(?![,.]\d)")
 _YEARS = re.compile(r"(\d{4}) ?[-–—] ?(\d{4}|present)", re.I)
 _MONEY = re.compile(r"[A-Z]{0,3}[$€£¥₹] ?\d")
 _COUNT = re.compile(r"\d[\d,]*")
-_PARTICIPLE = re.compile(r"(?:\w{2,}[^e\W]ed|born|built|written|known|made|held|sold|won)(?: (?:by|in|on|at|for|as|to|from))?")
+_PARTICIPLE = re.compile(
+    r"(?:\w{2,}[^e\W]ed|died|born|built|written|known|made|held|sold|won)"
+    r"(?: (?:by|in|on|at|for|as|to|from))?"
+)
 _INTRANSITIVE = ("died", "opened", "closed", "retired", "started", "ended", "premiered", "debuted")
 _HAPPENS_IN_A_PLACE = ("born", "died", "founded", "located", "buried", "recorded", "built", "made")
+_PHRASES = {"starring": "stars", "also known as": "is also known as"}
 
 
 def premise_of(table: Table, style: str) -> tuple[str, list[Span]]:
@@ -50,7 +54,9 @@ def _typed(title: str, key: str, values: list[str]) -> str:
     key = key.replace("(s)", "s" * many)
     years = _YEARS.fullmatch(value)
     when = f"from {years[1]} to {years[2]}" if years else ""
-    when = when or (f"on {value}" if _DAY.search(value) else f"in {value}" if _YEAR.match(value) else "")
+    when = when or (
+        f"on {value}" if _DAY.search(value) else f"in {value}" if _YEAR.match(value) else ""
+    )
     if _PARTICIPLE.fullmatch(key):
         verb = f"{title or 'It'} {key if key.startswith(_INTRANSITIVE) else f'was {key}'}"
         if " " in key:
@@ -58,6 +64,10 @@ def _typed(title: str, key: str, values: list[str]) -> str:
         if when or key in _HAPPENS_IN_A_PLACE:
             return f"{verb} {when or f'in {value}'}"
         return f"{verb}: {value}"
+    if title and key in _PHRASES:
+        return f"{title} {_PHRASES[key]} {value}"
+    if key.endswith(" by"):
+        return f"{_subject(title, key.removesuffix(' by'))} is by {value}"
     plural = bool(re.search(r"(?:[^siu]s|children|people)$", key))
     if years:
         return f"{_subject(title, key)} ran {when}"
@@ -65,7 +75,7 @@ def _typed(title: str, key: str, values: list[str]) -> str:
         return f"{_subject(title, key)} {'amount' if plural else 'amounts'} to {value}"
     if plural and _COUNT.fullmatch(value) and not re.search(r"\b(no|number|years)\b", key):
         return f"{_subject(title, f'number of {key}')} is {value}"
-    return f"{_subject(title, key)} {'are' if many or plural else 'is'} {value}"
+    return f"{_subject(title, key)} {'are' if plural else 'includes' if many else 'is'} {value}"
 
 
 def _subject(title: str, key: str) -> str:

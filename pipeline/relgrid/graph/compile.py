@@ -28,7 +28,9 @@ MAX_SOURCES = 60
 
 def compile_graph(sources: Sequence[Source], method: str, hops: int, cache: Cache) -> Path:
     if not sources:
-        raise RelgridError("There is no graph to link with. Give --conceptnet, --wordnet or --triples.")
+        raise RelgridError(
+            "There is no graph to link with. Give --conceptnet, --wordnet or --triples."
+        )
     if len(sources) > MAX_SOURCES:
         raise RelgridError(f"The limit is {MAX_SOURCES} sources. Join some of the triples files.")
     key = digest(VERSION, [source.describe() for source in sources], method, hops)
@@ -99,7 +101,9 @@ def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, 
     example = np.empty(rank.max(initial=-1) + 1, np.int64)
     example[rank] = np.arange(len(rank))
     bounds = np.cumsum([len(column) for column in columns])[:-1]
-    return spelled.take(example).cast(pa.large_string()), np.split(rank[encoded.indices.to_numpy()], bounds)
+    return spelled.take(example).cast(pa.large_string()), np.split(
+        rank[encoded.indices.to_numpy()], bounds
+    )
 
 
 def _save_words(folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool) -> None:
@@ -116,8 +120,12 @@ def _save_words(folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide
 
 def _edge_rows(table: pa.Table, heads: Array, tails: Array, numbers: dict[str, int]) -> Columns:
     names = table["relation"].combine_chunks()
-    relations = np.array([numbers[relation_key(name)] for name in names.dictionary.to_pylist()], np.int32)
+    relations = np.array(
+        [numbers[relation_key(name)] for name in names.dictionary.to_pylist()], np.int32
+    )
     weights = table["weight"].to_numpy().clip(0)
-    rows = Columns(term=heads, node=tails, relation=relations[names.indices.to_numpy()], weight=weights)
+    rows = Columns(
+        term=heads, node=tails, relation=relations[names.indices.to_numpy()], weight=weights
+    )
     rows = rows.plus(score=scores.strength(weights), hops=np.int8(1), pos=np.uint8(store.EDGE))
     return rows.where(heads != tails)

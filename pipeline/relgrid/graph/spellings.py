@@ -15,8 +15,13 @@ def index_spellings(terms: Sequence[str], ids: Array) -> tuple[Columns, Columns]
     accented = [number for number, term in enumerate(terms) if not term.isascii()]
     plain = [without_accents(terms[number]) for number in accented]
     texts = [*terms, *plain]
-    whole = Columns(key=np.concatenate([ids, text_ids(plain)]), term=np.r_[: len(terms), accented].astype(np.int32))
-    wanted = np.concatenate([np.ones(len(terms), bool), ~present(np.sort(ids), whole.key[len(terms) :])])
+    whole = Columns(
+        key=np.concatenate([ids, text_ids(plain)]),
+        term=np.r_[: len(terms), accented].astype(np.int32),
+    )
+    wanted = np.concatenate(
+        [np.ones(len(terms), bool), ~present(np.sort(ids), whole.key[len(terms) :])]
+    )
     is_word = np.fromiter(map(str.isalnum, texts), bool, len(texts))
     spellings, prefixes = [whole.where(wanted)], [ids[:0]]
     compound = (wanted & ~is_word).nonzero()[0]
@@ -39,7 +44,9 @@ def _phrases(texts: list[str], terms: Array) -> tuple[list[Columns], list[Array]
     phrases, prefixes = [], []
     while open_.size:
         prefixes.append(open_.key)
-        open_ = open_.plus(at=open_.at + 1, left=open_.left - 1, key=combine_ids(open_.key, words[open_.at + 1]))
+        open_ = open_.plus(
+            at=open_.at + 1, left=open_.left - 1, key=combine_ids(open_.key, words[open_.at + 1])
+        )
         phrases.append(open_.where(open_.left == 1))
         open_ = open_.where(open_.left > 1)
     return phrases, prefixes

@@ -68,7 +68,7 @@ class Graph:
 def save_terms(folder: Path, terms: pa.LargeStringArray, ids: Array) -> None:
     offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
     text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])
-    for name, column in {"offsets": offsets, "text": text, "id": ids}.items():
+    for name, column in Columns(offsets=offsets, text=text, id=ids).items():
         _save(folder, "terms", name, column)
 
 
@@ -90,4 +90,6 @@ def narrow(rows: Columns) -> Columns:
 
 
 def _save(folder: Path, table: str, name: str, column: Array) -> None:
-    np.save(folder / f"{table}.{name}.npy", column.astype(_TYPES.get(name, column.dtype), copy=False))
+    np.save(
+        folder / f"{table}.{name}.npy", column.astype(_TYPES.get(name, column.dtype), copy=False)
+    )

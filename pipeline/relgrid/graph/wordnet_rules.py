@@ -41,7 +41,9 @@ class Rules:
 
     def senses(self) -> Columns:
         used = self.used
-        return Columns(term=used.term, node=used.synset + self.first_node, pos=used.pos, score=used.score)
+        return Columns(
+            term=used.term, node=used.synset + self.first_node, pos=used.pos, score=used.score
+        )
 
     def reach(self) -> Iterator[tuple[str, Columns]]:
         """(relation, rows of the table `reach`)."""
@@ -115,7 +117,9 @@ class Rules:
 
     def _by_synset(self, pointers: Columns) -> Columns:
         synset = self.all_senses.synset
-        return _shortest(Columns(source=synset[pointers.source], target=synset[pointers.target]).plus(hops=1))
+        return _shortest(
+            Columns(source=synset[pointers.source], target=synset[pointers.target]).plus(hops=1)
+        )
 
     def _by_term(self, paths: Columns) -> Columns:
         """One row for each word of each path's source."""

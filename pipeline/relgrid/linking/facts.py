@@ -26,7 +26,9 @@ class FactFinder:
         self.allowed = ~_named(relations, settings.skip_relations)
         if settings.only_relations:
             self.allowed &= _named(relations, settings.only_relations)
-        self.extra_uses = (_named(relations, ["Antonym", "DistinctFrom"]) * OPPOSITE).astype(np.uint8)
+        self.extra_uses = (_named(relations, ["Antonym", "DistinctFrom"]) * OPPOSITE).astype(
+            np.uint8
+        )
         # Odd and large, so that the low bits of a cell depend on both terms.
         self.stride = (graph.term_count + 0x9E377) | 1
 
@@ -60,7 +62,9 @@ class FactFinder:
             p_pos=paths.p_pos | extra,
             h_pos=paths.h_pos | extra,
         )
-        best = best_of_each(fact << 16 | paths.p_pos.astype(np.int64) << 8 | paths.h_pos, paths.score)
+        best = best_of_each(
+            fact << 16 | paths.p_pos.astype(np.int64) << 8 | paths.h_pos, paths.score
+        )
         kept = self.allowed[paths.relation] & (paths.weight >= np.float32(self.settings.min_weight))
         return paths.take(best[kept[best]])
 

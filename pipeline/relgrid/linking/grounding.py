@@ -63,4 +63,6 @@ def ground(graph: Graph, texts: Sequence[str]) -> Grounding:
         mentions["confidence"] *= factor[start]
         mentions = stack([mentions, phrases])
         mentions = mentions.take(mentions.start.argsort(kind="stable"))
-    return Grounding(tokens, vocabulary, word, mentions, mentions.start.searchsorted(tokens.offsets))
+    return Grounding(
+        tokens, vocabulary, word, mentions, mentions.start.searchsorted(tokens.offsets)
+    )

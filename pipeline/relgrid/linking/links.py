@@ -1,18 +1,28 @@
 """Join the mentions of each premise with those of its hypothesis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from relgrid.arrays import (
-    Array, Columns, best_per_group, join, low_bit_filter, number_items, present, rows_of, run_starts, spread, stack,
+    Array,
+    Columns,
+    best_per_group,
+    join,
+    low_bit_filter,
+    number_items,
+    present,
+    rows_of,
+    run_starts,
+    spread,
+    stack,
 )
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
 from relgrid.linking.facts import FactFinder
 from relgrid.linking.grounding import Grounding, ground
-from relgrid.relations import relation_key, relation_table
+from relgrid.relations import Relation, relation_key
 from relgrid.settings import LinkSettings
 from relgrid.words import combine_ids, text_ids
 
@@ -46,10 +56,9 @@ class Linked:
 
 
 class LinkFinder:
-    def __init__(self, graph: Graph, settings: LinkSettings, templates: str | None) -> None:
+    def __init__(self, graph: Graph, settings: LinkSettings, table: Iterable[Relation]) -> None:
         self.graph, self.settings = graph, settings
-        self.table = relation_table(graph.relations, templates)
-        by_key = {relation_key(relation.name): relation for relation in self.table}
+        by_key = {relation_key(relation.name): relation for relation in table}
         self.relations = [by_key[relation_key(name)] for name in graph.relations]
         """The table in the graph's order."""
         self._relation_ids = text_ids(relation.name for relation in self.relations)
@@ -77,7 +86,9 @@ class LinkFinder:
             links[f"{side}_end"] = grounding.mentions.end[mention] - first
         return Linked(grounding, premise, hypothesis, links, spellings)
 
-    def _link_chunk(self, grounding: Grounding, premise: Array, hypothesis: Array, first_pair: int) -> Columns:
+    def _link_chunk(
+        self, grounding: Grounding, premise: Array, hypothesis: Array, first_pair: int
+    ) -> Columns:
         """Links between the mentions `p` and `h`. A cell is one mention of each side."""
         mentions, offsets, facts = grounding.mentions, grounding.offsets, self._facts
         pair, p_rows = rows_of(offsets, premise)
@@ -106,7 +117,9 @@ class LinkFinder:
 
         cell, path = spread(starts[group], stops[group])
         p, h_of = p_rows[owner[cell]], h[cell]
-        fits = (paths.p_pos[path] & mentions.uses[p] > 0) & (paths.h_pos[path] & mentions.uses[h_of] > 0)
+        fits = (paths.p_pos[path] & mentions.uses[p] > 0) & (
+            paths.h_pos[path] & mentions.uses[h_of] > 0
+        )
         cell, path = cell[fits], path[fits]
         first = run_starts(cell * paths.size + paths.fact[path])
         score = np.maximum.reduceat(paths.score[path], first)
@@ -134,7 +147,8 @@ class LinkFinder:
         links["head"][forms[inflected]] = self.graph.term_count + place
         head_ids[forms[inflected]] = text_ids(spellings)[place]
         links["triple_id"] = combine_ids(
-            combine_ids(head_ids, self._relation_ids[links.relation]), self.graph.term_ids[links.tail]
+            combine_ids(head_ids, self._relation_ids[links.relation]),
+            self.graph.term_ids[links.tail],
         )
         if not len(forms):
             return links, spellings

@@ -47,7 +47,9 @@ def bridge_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted
 
 def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Columns:
     reach, senses = graph.tables["reach"], graph.tables["senses"]
-    head, i, tail, j = _meet(graph, "reach", heads, "senses", tails, wanted if forward else lambda a, b: wanted(b, a))
+    head, i, tail, j = _meet(
+        graph, "reach", heads, "senses", tails, wanted if forward else lambda a, b: wanted(b, a)
+    )
     near, far = "ph" if forward else "hp"
     paths = Columns(
         {near: head, far: tail, f"{near}_pos": reach.pos[i], f"{far}_pos": senses.pos[j]},

@@ -15,7 +15,9 @@ _ARTICLE_KEYS = np.sort(text_ids(ARTICLES))
 _APART, _JOINED, _AFTER_ABBREVIATION = range(3)
 
 
-def find_phrases(graph: Graph, tokens: Tokens, vocabulary: Vocabulary, word: Array) -> Columns | None:
+def find_phrases(
+    graph: Graph, tokens: Tokens, vocabulary: Vocabulary, word: Array
+) -> Columns | None:
     """Mentions, with `content`, their number of content words. `word` numbers each token's word."""
     prefixes, forms = graph.tables["prefixes"].key, vocabulary.forms
     continues = _continues(tokens, vocabulary, word)
@@ -42,7 +44,9 @@ def find_phrases(graph: Graph, tokens: Tokens, vocabulary: Vocabulary, word: Arr
         longer["surface"] = combine_ids(longer.surface, vocabulary.keys[following[owner]])
         longer["content"] += vocabulary.is_content[following[owner]]
         candidates.append(longer)
-        matches = stack([longer.where(present(prefixes, longer.key)), matches.where(is_article[following])])
+        matches = stack(
+            [longer.where(present(prefixes, longer.key)), matches.where(is_article[following])]
+        )
     if not candidates:
         return None
     matches = stack(candidates)

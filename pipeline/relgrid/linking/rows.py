@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, best_of_each, best_per_group, distinct, join, offsets_of, rows_of, stack
+from relgrid.arrays import (
+    Array,
+    Columns,
+    best_of_each,
+    best_per_group,
+    distinct,
+    join,
+    offsets_of,
+    rows_of,
+    stack,
+)
 from relgrid.linking.links import Linked
 
 LINK_SHARE = 0.5
@@ -20,7 +30,9 @@ def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -
     tokens = linked.grounding.tokens
     offsets = offsets_of(np.array([len(starts) for starts in row_starts]))
     row_pair, _ = rows_of(offsets, np.arange(len(row_starts)))
-    row_keys = row_pair << 32 | np.array([start for starts in row_starts for start in starts], np.int64)
+    row_keys = row_pair << 32 | np.array(
+        [start for starts in row_starts for start in starts], np.int64
+    )
 
     links = linked.links
     by_link = Columns(
@@ -31,7 +43,9 @@ def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -
     )
     matches = stack([by_link, _same_words(linked)])
     matches = matches.where(np.diff(offsets)[matches.pair] > 0)
-    matches["row"] = row_keys.searchsorted(matches.pair << 32 | tokens.starts[matches.p], "right") - 1
+    matches["row"] = (
+        row_keys.searchsorted(matches.pair << 32 | tokens.starts[matches.p], "right") - 1
+    )
     matches = matches.take(best_of_each(matches.row << 32 | matches.h, matches.score))
     word = distinct(matches.pair << 32 | matches.h)[1]
     rarity = 1 / np.bincount(word, matches.score).clip(1)[word]
@@ -47,7 +61,11 @@ def _same_words(linked: Linked) -> Columns:
     def content(texts: Array) -> tuple[Array, Array, Array]:
         pair, token = rows_of(grounding.tokens.offsets, texts)
         kept = grounding.vocabulary.is_content[grounding.word[token]]
-        return pair[kept], token[kept], (grounding.vocabulary.keys[grounding.word[token]] ^ pair)[kept]
+        return (
+            pair[kept],
+            token[kept],
+            (grounding.vocabulary.keys[grounding.word[token]] ^ pair)[kept],
+        )
 
     pair, p, p_keys = content(linked.premise)
     _, h, h_keys = content(linked.hypothesis)

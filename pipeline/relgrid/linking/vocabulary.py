@@ -46,16 +46,22 @@ def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
     """The word as typed, without its accents, and as each lemma that the lexicon allows."""
     words = list(map(fold, typed))
     keys = text_ids(words)
-    is_function = np.array([w in stopwords.FUNCTION_WORDS or w.endswith("n't") for w in words], bool)
+    is_function = np.array(
+        [w in stopwords.FUNCTION_WORDS or w.endswith("n't") for w in words], bool
+    )
     inflects = ~(is_function | _among(words, stopwords.KEPT_OPPOSITES))
     is_content = ~is_function | _among(typed, stopwords.ACRONYMS)
     # A lone letter is mostly an initial, and not WordNet's vitamin, element or unit.
     is_letter = np.array([len(word) == 1 and word.isalpha() for word in words], bool)
-    uses = np.where(is_letter, EDGE, ANY) * is_content + OPPOSITE * _among(words, stopwords.OPPOSITES_ONLY)
+    uses = np.where(is_letter, EDGE, ANY) * is_content + OPPOSITE * _among(
+        words, stopwords.OPPOSITES_ONLY
+    )
 
     guesses = _guesses(graph, words, keys, inflects)
     forms = stack([Columns(word=np.arange(len(words)), key=keys, pos=uses), guesses])
-    own, lexical = np.split(_parts_of_speech(graph, np.concatenate([keys, guesses.key])), [len(keys)])
+    own, lexical = np.split(
+        _parts_of_speech(graph, np.concatenate([keys, guesses.key])), [len(keys)]
+    )
     attested = lexical & guesses.pos
     # A word that the lexicon cannot explain may be a regular form of any term: "emojis".
     explained = own > 0
@@ -66,7 +72,9 @@ def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
     forms["uses"] = np.concatenate([uses, (allowed | EDGE) * (allowed > 0)]).astype(np.uint8)
     forms["confidence"] = np.concatenate([np.ones(len(words)), doubtful]).astype(np.float32)
     forms = forms.take(forms.word.argsort(kind="stable"))
-    return Vocabulary(words, keys, is_content, forms, _readings(graph, forms.where(forms.uses > 0), keys))
+    return Vocabulary(
+        words, keys, is_content, forms, _readings(graph, forms.where(forms.uses > 0), keys)
+    )
 
 
 def _guesses(graph: Graph, words: list[str], keys: Array, inflects: Array) -> Columns:
@@ -77,11 +85,13 @@ def _guesses(graph: Graph, words: list[str], keys: Array, inflects: Array) -> Co
             rows += [(number, plain, ANY), *((number, *guess) for guess in guess_lemmas(plain))]
         rows += [(number, *guess) for guess in guess_lemmas(word)]
     numbers, lemmas, pos = zip(*rows, strict=True) if rows else ((), (), ())
-    regular = Columns(word=np.array(numbers, np.int64), key=text_ids(lemmas), pos=np.array(pos, np.uint8))
-    word, row = graph.find("exceptions", keys)
+    regular = Columns(
+        word=np.array(numbers, np.int64), key=text_ids(lemmas), pos=np.array(pos, np.uint8)
+    )
+    found, row = graph.find("exceptions", keys)
     exceptions = graph.tables["exceptions"]
-    irregular = Columns(word=word, key=exceptions.lemma[row], pos=exceptions.pos[row])
-    return stack([regular, irregular.where(inflects[word] & (irregular.key != keys[word]))])
+    irregular = Columns(word=found, key=exceptions.lemma[row], pos=exceptions.pos[row])
+    return stack([regular, irregular.where(inflects[found] & (irregular.key != keys[found]))])
 
 
 def _parts_of_speech(graph: Graph, keys: Array) -> Array:

@@ -1,8 +1,8 @@
 """ConceptNet's dump: five tab-separated fields a row, of which a tenth are English to English."""
 
+import gzip
 import json
 import os
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json as pj
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from relgrid.arrays import Array
 from relgrid.cache import Cache, digest
@@ -55,7 +56,9 @@ def pull_conceptnet(location: str, cache: Cache, refresh: bool = False) -> Sourc
     return Source("conceptnet", version, sha256, LICENCE, CREDIT, tables)
 
 
-def edges_from_uris(relations: pa.Array, starts: pa.Array, ends: pa.Array, weights: pa.Array) -> pa.Table:
+def edges_from_uris(
+    relations: pa.Array, starts: pa.Array, ends: pa.Array, weights: pa.Array
+) -> pa.Table:
     """Edges between English URIs: /c/en/ice_cream/n/wn/food is the term "ice cream"."""
 
     def terms(uris: pa.Array) -> pa.Array:
@@ -90,7 +93,7 @@ def read_dump(path: Path) -> Iterator[pa.Table]:
             yield from collect(keep=0)
     except _BadRow as bad:
         raise row_error(path, rows + bad.args[0] + 1, bad.args[1]) from None
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:
+    except (EOFError, gzip.BadGzipFile, IsalError) as error:
         raise RelgridError(f"{path} is truncated or corrupt ({error}). Fetch it again.") from None
 
 
@@ -130,7 +133,9 @@ def _parse(block: Array) -> tuple[int, pa.Table]:
 
     # Strings 0, 2, 4 and 6 of each eight are the relation, start, end and JSON with its line end.
     tabs = marks[line_ends[rows, None] + np.arange(-4, 1)]
-    bounds = (tabs[:, [0, 1, 1, 2, 2, 3, 3, 4]] + [1, 0, 1, 0, 1, 0, 1, 1]).astype(np.int32, order="C")
+    bounds = (tabs[:, [0, 1, 1, 2, 2, 3, 3, 4]] + [1, 0, 1, 0, 1, 0, 1, 1]).astype(
+        np.int32, order="C"
+    )
     strings = pa.Array.from_buffers(
         pa.binary(), bounds.size - 1, [None, pa.py_buffer(bounds), pa.py_buffer(text)]
     )

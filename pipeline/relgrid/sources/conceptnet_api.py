@@ -73,7 +73,9 @@ class _Client:
             ]
         except requests.RequestException as error:
             broken = isinstance(error, requests.JSONDecodeError)
-            raise self._failure(term, "the reply is not JSON" if broken else download.failure_reason(error)) from None
+            raise self._failure(
+                term, "the reply is not JSON" if broken else download.failure_reason(error)
+            ) from None
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise self._failure(term, f"the reply is not a page of edges ({error})") from None
         return [e for e in edges if e[1].startswith("/c/en/") and e[2].startswith("/c/en/")]
@@ -112,7 +114,9 @@ class _Client:
                 attempt += 1
                 if attempt == download.ATTEMPTS or not download.may_pass(error):
                     raise
-                asked = "" if error.response is None else error.response.headers.get("Retry-After", "")
+                asked = (
+                    "" if error.response is None else error.response.headers.get("Retry-After", "")
+                )
                 pause = download.FIRST_PAUSE * 2 ** (attempt - 1)
                 time.sleep(min(int(asked), 120) if asked.isdigit() else pause)
 

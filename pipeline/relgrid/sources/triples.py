@@ -52,7 +52,12 @@ def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Ta
         for row, cells, *_ in records:
             try:
                 head, relation, tail = (_name(cells, role) for role in LAYOUT.required)
-                yield _term(head), relation.removeprefix("/r/"), _term(tail), _weight(cells.get("weight"))
+                yield (
+                    _term(head),
+                    relation.removeprefix("/r/"),
+                    _term(tail),
+                    _weight(cells.get("weight")),
+                )
             except ValueError as error:
                 raise row_error(origin, row, error) from None
 
@@ -107,7 +112,9 @@ def _term(text: str) -> str:
 def _weight(value: Any) -> float:
     text = (cell_text(value) or "").strip() or "1"
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"the weight {text!r} may have a decimal or a thousands comma. Use a point.")
+        raise ValueError(
+            f"the weight {text!r} may have a decimal or a thousands comma. Use a point."
+        )
     try:
         weight = float(text.replace(",", "."))
     except ValueError:

@@ -51,8 +51,17 @@ def export(source: Path, out: Path) -> dict[str, str]:
                 reader = Reader(str(root), None)
                 tables = _read(reader, root)
                 version = reader.get_version()
-        except (WordNetError, ValueError, LookupError, AssertionError, StopIteration, AttributeError) as error:
-            raise RelgridError(f"{source} is a damaged WordNet ({error!r}). Fetch it again.") from None
+        except (
+            WordNetError,
+            ValueError,
+            LookupError,
+            AssertionError,
+            StopIteration,
+            AttributeError,
+        ) as error:
+            raise RelgridError(
+                f"{source} is a damaged WordNet ({error!r}). Fetch it again."
+            ) from None
         finally:
             nltk.data.path.remove(str(root))
         if (root / "LICENSE").exists():
@@ -134,7 +143,12 @@ def _read(reader: Any, root: Path) -> dict[str, pa.Table]:
     ]
     text, number = pa.string(), pa.int32()
     return {
-        "synsets": _table([(_pos(s), s.offset(), s.pos() == "s") for s in synsets], pos=text, offset=number, satellite=pa.bool_()),
+        "synsets": _table(
+            [(_pos(s), s.offset(), s.pos() == "s") for s in synsets],
+            pos=text,
+            offset=number,
+            satellite=pa.bool_(),
+        ),
         "senses": _table(senses, lemma=text, synset=number, rank=number, count=number),
         "pointers": _table(pointers, kind=text, source=number, target=number),
         "exceptions": _table(exceptions, pos=text, form=text, lemma=text),

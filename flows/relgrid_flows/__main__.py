@@ -1,0 +1,3 @@
+from relgrid_flows.cli import main
+
+main()

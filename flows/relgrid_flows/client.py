@@ -1,0 +1,83 @@
+"""`relgrid run`: start a served deployment by its short name."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from relgrid.errors import RelgridError
+from relgrid.settings import BuildSettings, anchor_paths, resolve
+from relgrid.sources.download import public
+from relgrid_flows.address import announced
+
+
+def run_deployment(name: str, assignments: Sequence[str], wait: bool) -> str:
+    parameters = _parameters(assignments)
+    if "PREFECT_API_URL" not in os.environ and (api := announced()):
+        os.environ["PREFECT_API_URL"] = api
+
+    from prefect import get_client
+    from prefect.exceptions import ObjectNotFound
+    from prefect.settings import get_current_settings
+
+    if not (api := get_current_settings().api.url):
+        raise RelgridError(
+            "No Prefect server is running. Start one with `relgrid up`, or set PREFECT_API_URL."
+        )
+    with reaching(api), get_client(sync_client=True) as client:
+        try:
+            deployment = client.read_deployment_by_name(name if "/" in name else f"{name}/{name}")
+        except ObjectNotFound:
+            served = ", ".join(found.name for found in client.read_deployments()) or "none"
+            raise RelgridError(
+                f"There is no deployment {name!r}. `relgrid up` serves: {served}."
+            ) from None
+        run = client.create_flow_run_from_deployment(deployment.id, parameters=parameters)
+        if not wait:
+            return f"Started the run {run.name} ({run.id})."
+        while not ((state := client.read_flow_run(run.id).state) and state.is_final()):
+            time.sleep(0.3)
+    if not state.is_completed():
+        raise RelgridError(f"The run {run.name} ended as {state.name}: {state.message}")
+    return state.message or f"The run {run.name} completed."
+
+
+@contextmanager
+def reaching(api: str) -> Iterator[None]:
+    """Turn the Prefect client's network errors into one message."""
+    import httpx
+
+    try:
+        yield
+    except httpx.HTTPStatusError as error:
+        status = error.response.status_code
+        remedy = (
+            "Set PREFECT_API_AUTH_STRING=user:password."
+            if status == 401
+            else error.response.text[:300]
+        )
+        raise RelgridError(
+            f"The Prefect server at {public(api)} answered {status}. {remedy}"
+        ) from None
+    except httpx.TransportError:
+        raise RelgridError(
+            f"No Prefect server answers at {public(api)}. Start one with `relgrid up`."
+        ) from None
+
+
+def _parameters(assignments: Sequence[str]) -> dict[str, Any]:
+    """Checked here, with relative paths taken from this folder and not from the server's."""
+    given = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise RelgridError(f"The parameter {assignment!r} has no value. Write -p NAME=VALUE.")
+        try:
+            value = json.loads(text) if text[:1] in '["' else text
+        except ValueError:
+            value = text
+        given[name.replace("-", "_")] = value
+    return anchor_paths(resolve(BuildSettings, given).model_dump(exclude_unset=True), Path.cwd())

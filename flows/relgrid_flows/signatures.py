@@ -1,0 +1,41 @@
+"""Give a command or a flow one keyword parameter for each setting."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic.fields import FieldInfo
+
+from relgrid.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def takes_settings(
+    kind: type[Settings], annotate: Callable[[str, FieldInfo], Any]
+) -> Callable[[F], F]:
+    """Replace the function's `**settings`. Each defaults to None, which means "not given"."""
+
+    def decorate(function: F) -> F:
+        own = [
+            p for p in inspect.signature(function).parameters.values() if p.kind != p.VAR_KEYWORD
+        ]
+        added = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotate(name, field)
+            )
+            for name, field in kind.model_fields.items()
+            if name not in {parameter.name for parameter in own}
+        ]
+        function.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        function.__annotations__ = {
+            parameter.name: parameter.annotation for parameter in own + added
+        }
+        return function
+
+    return decorate
+
+
+def describe(field: FieldInfo) -> str:
+    text = " ".join((field.description or "").split())
+    return f"{text} Default: {field.default}." if field.default else text

@@ -1,0 +1,105 @@
+"""One self-contained HTML page about a bundle."""
+
+import base64
+import hashlib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relgrid.arrays import Array
+from relgrid.bundle import grid
+from relgrid.bundle.example import Example
+from relgrid.bundle.reader import Bundle
+
+EXAMPLES = 300
+EXAMPLE_BYTES = 4_000_000
+_HERE = Path(__file__).parent
+
+
+def report_html(bundle: Bundle, name: str) -> str:
+    """Counts cover every pair. The examples are spread evenly over each split."""
+    coverage: list[dict[str, Any]] = []
+    examples: list[dict[str, Any]] = []
+    uses = np.zeros(bundle.store.facts.size, np.int64)
+    for split in bundle.values():
+        wanted = np.unique(
+            np.linspace(0, len(split) - 1, max(1, EXAMPLES // len(bundle))).astype(int)
+        )
+        counts, room = [], EXAMPLE_BYTES // len(bundle)
+        for file, start in zip(split.files, split.starts, strict=False):
+            part = split.read_part(file)
+            uses += np.bincount(part.links.triple, minlength=len(uses))
+            counts.append(
+                pa.table(
+                    {
+                        "label": part.columns["label"],
+                        "links": pc.list_value_length(part.columns["links"]),
+                    }
+                )
+            )
+            for row in wanted[(wanted >= start) & (wanted < start + len(part))] - start:
+                if room > 0:
+                    examples.append(_example(split.name, Example(bundle.store, part, int(row))))
+                    room -= len(examples[-1]["grid"])
+        coverage += _coverage(split.name, pa.concat_tables(counts))
+    script = (_HERE / "report.js").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["number"] = "{:,}".format
+    return environment.from_string((_HERE / "report.html").read_text("utf-8")).render(
+        name=name,
+        manifest=bundle.manifest,
+        coverage=coverage,
+        relations=_relations(bundle, uses),
+        examples=examples,
+        grid_style=grid.STYLE,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _example(split: str, example: Example) -> dict[str, Any]:
+    return {
+        "split": split,
+        "id": example.id[:80],
+        "label": (example.label or "")[:80],
+        "hypothesis": example.hypothesis[:200],
+        "links": example.link_arrays.size,
+        "grid": grid.grid_html(example, styled=False),
+    }
+
+
+def _coverage(split: str, counts: pa.Table) -> list[dict[str, Any]]:
+    """The whole split, then its twenty commonest labels."""
+    counts = counts.append_column("linked", pc.greater(counts["links"], 0).cast(pa.int8()))
+    measures = [("links", "count"), ("links", "mean"), ("linked", "mean")]
+    whole, by_label = (counts.group_by(keys).aggregate(measures) for keys in ([], ["label"]))
+    rows = by_label.sort_by([("links_count", "descending")])[:20].sort_by("label").to_pylist()
+    labelled = [row | {"split": "", "label": row["label"] or "no label"} for row in rows]
+    has_labels = counts["label"].null_count < len(counts)
+    return [whole.to_pylist()[0] | {"split": split, "label": "all"}, *labelled * has_labels]
+
+
+def _relations(bundle: Bundle, uses: Array) -> list[dict[str, Any]]:
+    relation, sources = bundle.store.facts.relation, bundle.triples["sources"].combine_chunks()
+    owner = pc.list_parent_indices(sources).to_numpy()
+    by_source = pa.table(
+        {"relation": relation[owner], "source": sources.flatten(), "links": uses[owner]}
+    )
+    origins: dict[int, Counter[str]] = {}
+    for row in by_source.group_by(["relation", "source"]).aggregate([("links", "sum")]).to_pylist():
+        origins.setdefault(row["relation"], Counter())[row["source"]] = row["links_sum"]
+    links, triples = np.bincount(relation, uses).astype(int), np.bincount(relation)
+    return [
+        {
+            "name": bundle.relations[n],
+            "links": links[n],
+            "triples": triples[n],
+            "sources": origins[n].most_common(),
+        }
+        for n in sorted(origins, key=lambda n: -links[n])[:200]
+    ]

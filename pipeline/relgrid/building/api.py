@@ -1,0 +1,25 @@
+"""`relgrid.build`."""
+
+from typing import Any
+
+from relgrid.building.in_memory import as_inputs, as_triples, has_frames
+from relgrid.building.order import run_build
+from relgrid.building.runner import Runner
+from relgrid.bundle import reader
+from relgrid.cache import Cache
+from relgrid.settings import BuildSettings, cache_root, resolve
+
+
+def build(inputs: Any, out: Any = None, **settings: Any) -> reader.Bundle:
+    """Build a bundle and open it. The settings are the command line's flags, with underscores.
+
+    `inputs` is a path, a DataFrame, a Hugging Face data set, a list of these, or a mapping from
+    split names to them. `triples` may also be a DataFrame or a networkx graph.
+    """
+    cache = Cache(cache_root(settings.get("cache")))
+    if settings.get("triples") is not None:
+        settings["triples"] = as_triples(settings["triples"], cache)
+    if has_frames(inputs):
+        settings.setdefault("tables", ".")
+    given = settings | {"inputs": as_inputs(inputs, cache), "out": out}
+    return reader.open(run_build(resolve(BuildSettings, given), Runner()).out)

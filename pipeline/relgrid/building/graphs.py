@@ -1,0 +1,70 @@
+"""The steps from the source settings to a compiled graph."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from relgrid.building.runner import Runner
+from relgrid.cache import Cache
+from relgrid.errors import RelgridError
+from relgrid.graph.compile import compile_graph
+from relgrid.graph.store import Graph
+from relgrid.linking.grounding import ground
+from relgrid.relations import relation_table
+from relgrid.settings import LinkerSettings
+from relgrid.sources import conceptnet_api
+from relgrid.sources.conceptnet import pull_conceptnet
+from relgrid.sources.source import Source
+from relgrid.sources.triples import pull_triples
+from relgrid.sources.wordnet import pull_wordnet
+
+Texts = Callable[[str], Iterable[Sequence[str]]]
+"""Batches of the texts of one side, "premise" or "hypothesis"."""
+
+
+def prepare_graph(settings: LinkerSettings, runner: Runner, texts: Texts | None = None) -> Path:
+    """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
+    cache = Cache(settings.cache_root)
+    jobs: dict[str, partial[Source]] = {}
+    relation_table(templates=settings.templates)
+    for number, location in enumerate(settings.triples, 1):
+        jobs[f"pull triples {number}"] = partial(pull_triples, location, cache)
+    if settings.wordnet.lower() != "none":
+        jobs["pull WordNet"] = partial(pull_wordnet, settings.wordnet, cache, settings.refresh)
+    if settings.conceptnet.lower() == "api":
+        terms = _terms(settings, cache, texts)
+        jobs["pull ConceptNet"] = partial(
+            conceptnet_api.pull_api, settings.conceptnet_api, terms, cache, settings.refresh
+        )
+    elif settings.conceptnet.lower() != "none":
+        jobs["pull ConceptNet"] = partial(
+            pull_conceptnet, settings.conceptnet, cache, settings.refresh
+        )
+    sources = runner.many("pull", jobs)
+    return runner.one(
+        "compile", partial(compile_graph, sources, settings.method, settings.hops, cache)
+    )
+
+
+def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None) -> list[str]:
+    """The words, and the lemmas and phrases that WordNet sees. One end of an edge finds it."""
+    if texts is None:
+        raise RelgridError(
+            "ConceptNet's API needs the texts in advance. Pass the dump as conceptnet=PATH."
+        )
+    graph = Graph(compile_graph([pull_wordnet("builtin", cache)], settings.method, 1, cache))
+    terms: set[str] = set()
+    for side in ("hypothesis", "premise")[: settings.hops]:
+        for batch in texts(side):
+            found = ground(graph, batch)
+            terms.update(graph.texts(found.mentions.term))
+            terms.update(
+                word
+                for word, kept in zip(
+                    found.vocabulary.words, found.vocabulary.is_content, strict=True
+                )
+                if kept
+            )
+            if len(terms) > conceptnet_api.MAX_TERMS:
+                break
+    return sorted(terms)

@@ -1,0 +1,134 @@
+"""Link one shard of pairs, and store its examples, triples and sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relgrid.arrays import Array, distinct, offsets_of, rows_of
+from relgrid.building.verbalize import Verbalized, verbalize
+from relgrid.bundle import schema
+from relgrid.bundle.writer import write_table
+from relgrid.cache import Cache, digest
+from relgrid.datasets.shards import Shard
+from relgrid.datasets.wording import Span, join_rows
+from relgrid.errors import RelgridError
+from relgrid.graph.store import Graph
+from relgrid.linking import links as linking
+from relgrid.linking.links import Linked, LinkFinder
+from relgrid.linking.rows import best_rows
+from relgrid.relations import Relation
+from relgrid.settings import LinkSettings
+
+UNKNOWN_WORDS = 1_000
+Premise = tuple[str, list[Span] | None]
+
+
+def link_key(shard: Shard, graph: Path, settings: LinkSettings, table: Sequence[Relation]) -> str:
+    return digest(linking.VERSION, shard.key, graph.name, settings.part(LinkSettings), table)
+
+
+def link_shard(
+    shard: Shard, graph: Path, settings: LinkSettings, table: Sequence[Relation], cache: Cache
+) -> Path:
+    def make(folder: Path) -> dict[str, Any]:
+        pairs = shard.load()
+        try:
+            return _link(LinkFinder(Graph(graph), settings, table), pairs, folder)
+        except linking.TooManyLinks as error:
+            raise RelgridError(
+                f"Split {shard.split}, id {pairs['id'][error.pair]}: {error}"
+            ) from None
+
+    return cache.entry("links", link_key(shard, graph, settings, table), make)
+
+
+def keep_top_rows(
+    finder: LinkFinder, premises: Sequence[Premise], hypotheses: Sequence[str]
+) -> list[Premise]:
+    linked = finder.link([text for text, _ in premises], hypotheses)
+    starts = [[start for start, _ in rows or ()] for _, rows in premises]
+    return [
+        join_rows([text[slice(*rows[row])] for row in chosen]) if rows else (text, rows)
+        for (text, rows), chosen in zip(
+            premises, best_rows(linked, starts, finder.settings.top_rows), strict=True
+        )
+    ]
+
+
+def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
+    columns = dict(zip(pairs.column_names, pairs.columns, strict=True))
+    premises, hypotheses = columns["premise"].to_pylist(), columns["hypothesis"].to_pylist()
+    if finder.settings.top_rows and "premise_rows" in columns:
+        rows = [
+            found and [(row["start"], row["end"]) for row in found]
+            for found in columns["premise_rows"].to_pylist()
+        ]
+        premises, kept = zip(
+            *keep_top_rows(finder, list(zip(premises, rows, strict=True)), hypotheses), strict=True
+        )
+        columns["premise"] = pa.array(premises, pa.string())
+        columns["premise_rows"] = pa.array(kept, schema.OPTIONAL_COLUMNS["premise_rows"])
+    linked = finder.link(premises, hypotheses)
+    words = verbalize(finder, linked)
+    links = linked.links.plus(vector_id=words.vector_ids[words.reading])
+    counts = np.bincount(links.pair, minlength=len(pairs))
+    made = {
+        "premise_tokens": _tokens(linked, linked.premise),
+        "hypothesis_tokens": _tokens(linked, linked.hypothesis),
+        "links": _lists(counts, [links[name] for name in schema.LINK.names], schema.LINK),
+    }
+    texts = {name: columns.pop(name) for name in schema.TEXT_COLUMNS}
+    write_table(pa.table(texts | made | columns), folder / "examples.parquet")
+    first = distinct(words.vector_ids)[0]
+    sentences = {
+        "vector_id": words.vector_ids[first],
+        "text": pa.array(words.texts, pa.string()).take(first),
+    }
+    for name, table in (("triples", _triples(words)), ("sentences", pa.table(sentences))):
+        pq.write_table(
+            table,
+            folder / f"{name}.parquet",
+            compression="lz4",
+            use_dictionary=["relation"],
+            write_statistics=False,
+        )
+    return {
+        "counts": {
+            "pairs": len(pairs),
+            "linked_pairs": int((counts > 0).sum()),
+            "links": links.size,
+        },
+        "unknown_words": dict(Counter(linked.grounding.unknown_words()).most_common(UNKNOWN_WORDS)),
+    }
+
+
+def _tokens(linked: Linked, texts: Array) -> pa.Array:
+    tokens = linked.grounding.tokens
+    rows = rows_of(tokens.offsets, texts)[1]
+    return _lists(
+        np.diff(tokens.offsets)[texts], [tokens.starts[rows], tokens.ends[rows]], schema.SPAN
+    )
+
+
+def _lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa.Array:
+    arrays = [
+        pa.array(column).cast(field.type, safe=False)
+        for column, field in zip(columns, kind, strict=True)
+    ]
+    return pa.ListArray.from_arrays(
+        offsets_of(counts).astype(np.int32), pa.StructArray.from_arrays(arrays, fields=list(kind))
+    )
+
+
+def _triples(words: Verbalized) -> pa.Table:
+    facts, english = words.facts, pa.repeat("en", words.facts.size)
+    columns = [
+        facts.triple_id, words.heads, words.relations, words.tails, english, english,
+        facts.weight, facts.hops, words.via, words.sources, words.sentences,
+    ]  # fmt: skip
+    return pa.table(columns, schema=schema.TRIPLES)

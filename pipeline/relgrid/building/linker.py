@@ -1,0 +1,113 @@
+"""`relgrid.Linker`: a bundle's links for one pair at a time."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from relgrid.arrays import Array
+from relgrid.building.graphs import Texts, prepare_graph
+from relgrid.building.in_memory import as_triples
+from relgrid.building.link_step import keep_top_rows
+from relgrid.building.runner import Runner
+from relgrid.building.verbalize import verbalize
+from relgrid.bundle.link import Link
+from relgrid.bundle.versions import GRAPH, pin
+from relgrid.cache import Cache
+from relgrid.datasets.tables import inline_table
+from relgrid.datasets.wording import premise_of
+from relgrid.errors import RelgridError
+from relgrid.graph.store import Graph
+from relgrid.linking.links import VERSION, LinkFinder
+from relgrid.relations import Relation, relation_table
+from relgrid.settings import LinkerSettings, LinkSettings, cache_root, resolve
+from relgrid.words import check_size
+
+
+class Linker:
+    """Takes the source and link settings of `relgrid.build`. Threads may share one."""
+
+    def __init__(self, _texts: Texts | None = None, /, **given: Any) -> None:
+        if given.get("triples") is not None:
+            given["triples"] = as_triples(given["triples"], Cache(cache_root(given.get("cache"))))
+        settings = resolve(LinkerSettings, given)
+        graph = Graph(prepare_graph(settings, Runner(), _texts))
+        self._finder = LinkFinder(
+            graph, settings, relation_table(graph.relations, settings.templates)
+        )
+
+    @classmethod
+    def from_bundle(
+        cls, path: str | os.PathLike[str], cache: str | os.PathLike[str] | None = None
+    ) -> "Linker":
+        """With exactly the bundle's graph and settings, or not at all."""
+        folder = Path(path).expanduser()
+        manifest, root, held = pin(folder)
+        with held:
+            settings, about = dict(manifest["linker"]), manifest["graph"]
+            if (made_by := settings.pop("version")) != VERSION:
+                raise RelgridError(
+                    f"{folder} was linked by version {made_by} of the linker, and this is version "
+                    f"{VERSION}. Build it again, or link with relgrid {manifest['relgrid']}."
+                )
+            caches = Cache(cache_root(cache)), Cache(folder / about["cache"])
+            places = [root / GRAPH, *(cache.path("graphs", about["digest"]) for cache in caches)]
+            place = next((place for place in places if (place / "notes.json").exists()), None)
+            if place is None:
+                raise RelgridError(
+                    f"The graph of {folder} ({about['digest']}) is not in {caches[0].root}. Pass "
+                    "the cache that built it, or build the bundle with --with-graph."
+                )
+            linker = cls.__new__(cls)
+            table = [Relation(**relation) for relation in manifest["relations"]]
+            linker._finder = LinkFinder(Graph(place), resolve(LinkSettings, settings), table)
+        return linker
+
+    def premise(self, premise: str | Mapping[str, Any], hypothesis: str) -> str:
+        """The text that the links refer to: a table's chosen rows as sentences, else `premise`."""
+        settings = self._finder.settings
+        try:
+            table = inline_table(premise)
+        except ValueError as error:
+            raise RelgridError(str(error)) from None
+        text, rows = premise_of(table, settings.table_style) if table else (premise, None)
+        if not (isinstance(text, str) and isinstance(hypothesis, str)):
+            raise TypeError("The premise is a string or a table, and the hypothesis is a string.")
+        check_size(text, hypothesis)
+        if rows and settings.top_rows:
+            return keep_top_rows(self._finder, [(text, rows)], [hypothesis])[0][0]
+        return text
+
+    def __call__(self, premise: str | Mapping[str, Any], hypothesis: str) -> list[Link]:
+        """The links in the order in which a bundle stores them."""
+        premise = self.premise(premise, hypothesis)
+        linked = self._finder.link([premise], [hypothesis])
+        words, links, tokens = (
+            verbalize(self._finder, linked),
+            linked.links,
+            linked.grounding.tokens,
+        )
+
+        def covered(text: str, side: str, number: Array) -> list[str]:
+            first = tokens.offsets[number[0]]
+            starts, ends = (
+                tokens.starts[links[f"{side}_start"] + first],
+                tokens.ends[links[f"{side}_end"] + first - 1],
+            )
+            return [
+                text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+            ]
+
+        facts = words.fact.tolist()
+        fields = {name: links[name].tolist() for name in Link._fields if name in links} | {
+            "premise_text": covered(premise, "p", linked.premise),
+            "hypothesis_text": covered(hypothesis, "h", linked.hypothesis),
+            "sentence": [words.readings[row] for row in words.reading.tolist()],
+            "head": [words.heads[row] for row in facts],
+            "relation": [words.relations[row] for row in facts],
+            "tail": [words.tails[row] for row in facts],
+            "via": [words.via[row] for row in facts],
+            "sources": [words.sources[row] for row in facts],
+            "vector_id": words.vector_ids[words.reading].tolist(),
+        }
+        return list(map(Link, *(fields[name] for name in Link._fields)))

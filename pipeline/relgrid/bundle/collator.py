@@ -1,0 +1,131 @@
+"""Examples into a batch of padded inputs and sparse links."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import torch
+
+from relgrid.arrays import Array, Columns, offsets_of, stack
+from relgrid.bundle.example import Example, cells_of
+from relgrid.bundle.store import Store
+from relgrid.bundle.subwords import SIDES, Subwords
+
+NO_LABEL = -100
+"""What torch's losses ignore."""
+UNKNOWN = 1
+_FIELDS = ("p_start", "p_end", "h_start", "h_end", "forward", "score", "relation", "vector")
+
+
+class Collator:
+    """Makes a dict of tensors, for B examples, L subwords, P and H words, and N linked cells.
+
+    With a tokenizer: input_ids, attention_mask, token_type_ids where it has them   [B, L]
+    At word level:    premise_mask [B, P], hypothesis_mask [B, H]
+        with a vocabulary: premise_ids, hypothesis_ids (0 pads, 1 is unknown)
+        with a tokenizer:  premise_spans [B, P, 2], hypothesis_spans: each word's subwords
+    labels              [B]     positions in `bundle.labels`, or -100; absent if it has none
+    link_index          [N, 3]  example, premise position, hypothesis position
+    link_forward, link_score, link_relation   [N]
+    link_vectors        [V, D]  each distinct vector of the batch once
+    link_vector_index   [N]     each cell's row in link_vectors
+
+    A link covers every pair of its positions, and a cell appears once for each of its links.
+    `max_length` counts the subwords of the joint input or, without a tokenizer, each side's words.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        tokenizer: Any = None,
+        *,
+        level: Literal["word", "subword"] | None = None,
+        max_length: int | None = None,
+        vocabulary: Mapping[str, int] | None = None,
+        vectors: bool = True,
+    ) -> None:
+        self.level = level or ("word" if tokenizer is None else "subword")
+        if self.level not in ("word", "subword" if tokenizer is not None else "word"):
+            raise ValueError(f"level is {level!r}. It is 'word' or, with a tokenizer, 'subword'.")
+        self.store, self.max_length, self.vocabulary = store, max_length, vocabulary
+        self.subwords = None if tokenizer is None else Subwords(tokenizer, max_length)
+        self.label_numbers = {label: n for n, label in enumerate(store.manifest["labels"])}
+        self.with_vectors = vectors and bool(store.manifest["encoder"])
+        if self.with_vectors:
+            _ = store.vectors  # Loaded here, forked workers share one copy.
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        if any(example.store.root != self.store.root for example in examples):
+            raise ValueError("These examples come from another bundle than this collator.")
+        if self.subwords:
+            batch, spans = self.subwords.encode(examples)
+        else:
+            batch, spans = (
+                {},
+                [[self._own_spans(example, side) for example in examples] for side in SIDES],
+            )
+        links = self._links(examples)
+        for side, of_side in zip(SIDES, spans, strict=True):
+            start, end = f"{side[0]}_start", f"{side[0]}_end"
+            words, offsets = np.concatenate(of_side), offsets_of(np.array(list(map(len, of_side))))
+            first, last = (
+                words[offsets[links.example] + at] for at in (links[start], links[end] - 1)
+            )
+            if self.level == "subword":
+                links[start], links[end] = first[:, 0], last[:, 1]
+            else:
+                batch |= self._word_inputs(examples, side, words, offsets)
+            links = links.where((first[:, 0] >= 0) & (last[:, 0] >= 0))
+        if self.label_numbers:
+            batch["labels"] = np.array(
+                [self.label_numbers.get(example.label, NO_LABEL) for example in examples]
+            )
+
+        link, p, h = cells_of(links)
+        batch["link_index"] = np.stack([links.example[link], p, h], 1)
+        batch["link_forward"], batch["link_score"] = links.forward[link], links.score[link]
+        batch["link_relation"] = links.relation[link].astype(np.int64)
+        if self.with_vectors:
+            rows, index = np.unique(links.vector, return_inverse=True)
+            batch["link_vectors"] = self.store.vectors.take(rows, 0).astype(np.float32, copy=False)
+            batch["link_vector_index"] = index[link]
+        return {name: torch.from_numpy(values) for name, values in batch.items()}
+
+    def _links(self, examples: Sequence[Example]) -> Columns:
+        fields = _FIELDS if self.with_vectors else _FIELDS[:-1]
+        rows = [
+            (example.part.links, example.part.rows("links", example.row)) for example in examples
+        ]
+        links = stack([Columns({name: part[name][span] for name in fields}) for part, span in rows])
+        return links.plus(
+            example=np.arange(len(rows)).repeat([span.stop - span.start for _, span in rows])
+        )
+
+    def _own_spans(self, example: Example, side: str) -> Array:
+        rows = example.part.rows(f"{side}_tokens", example.row)
+        spans = np.zeros((rows.stop - rows.start, 2), np.int32)
+        if self.max_length:
+            spans[self.max_length :] = -1
+        return spans
+
+    def _word_inputs(
+        self, examples: Sequence[Example], side: str, words: Array, offsets: Array
+    ) -> dict[str, Array]:
+        kept = (words[:, 0] >= 0).nonzero()[0]
+        example = offsets.searchsorted(kept, "right") - 1
+        position = kept - offsets[example]
+        shape = len(examples), max(1, position.max(initial=0) + 1)
+
+        def padded(values: Array) -> Array:
+            result = np.zeros(shape + values.shape[1:], values.dtype)
+            result[example, position] = values[kept]
+            return result
+
+        inputs = {f"{side}_mask": padded(np.ones(len(words), bool))}
+        if self.subwords:
+            inputs[f"{side}_spans"] = padded(words.astype(np.int64))
+        if (known := self.vocabulary) is not None:
+            tokens = (token for example in examples for token in getattr(example, f"{side}_tokens"))
+            ids = [known.get(token, known.get(token.lower(), UNKNOWN)) for token in tokens]
+            inputs[f"{side}_ids"] = padded(np.array(ids, np.int64))
+        return inputs

@@ -1,0 +1,26 @@
+"""One link, as the reader and the Linker both give it."""
+
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    premise_text: str
+    hypothesis_text: str
+    sentence: str
+    """Starts from the premise's word, unless the relation is symmetric."""
+    score: float
+    head: str
+    relation: str
+    tail: str
+    forward: bool
+    """Whether the head is the premise's word. Always true for a symmetric relation."""
+    p_start: int
+    p_end: int
+    h_start: int
+    h_end: int
+    weight: float
+    hops: int
+    via: list[str]
+    sources: list[str]
+    triple_id: int
+    vector_id: int

@@ -1,0 +1,130 @@
+"""Open a bundle. Only numpy and pyarrow are needed until a method names another library."""
+
+import operator
+import os
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from relgrid.arrays import Array
+from relgrid.bundle.example import Example
+from relgrid.bundle.store import Part, Store
+from relgrid.bundle.versions import pin
+
+if TYPE_CHECKING:
+    from relgrid.bundle.collator import Collator
+    from relgrid.bundle.streaming import Stream
+
+
+def open(path: str | os.PathLike[str]) -> "Bundle":
+    """The bundle as it is now. A later rebuild does not change what this one reads."""
+    return Bundle(Store(*pin(Path(path).expanduser())))
+
+
+class Split(Sequence[Example]):
+    def __init__(self, store: Store, name: str) -> None:
+        self.store, self.name = store, name
+        self.files = store.files(f"examples/split={name}")
+        sizes = (store.manifest["files"][file]["rows"] for file in self.files)
+        self.starts = list(accumulate(sizes, initial=0))
+
+    def __repr__(self) -> str:
+        return f"Split({self.name!r}, {len(self):,} pairs)"
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        """Keeps each file that it has read in memory."""
+        if isinstance(index, slice):
+            return [self[row] for row in range(len(self))[index]]
+        row = operator.index(index)
+        if not -len(self) <= row < len(self):
+            raise IndexError(f"{self.name} has {len(self)} pairs, and the index is {row}")
+        row %= len(self)
+        number = bisect_right(self.starts, row) - 1
+        return Example(self.store, self.store.part(self.files[number]), row - self.starts[number])
+
+    def __iter__(self) -> Iterator[Example]:
+        for file in self.files:
+            part = self.read_part(file)
+            yield from (Example(self.store, part, row) for row in range(len(part)))
+
+    def read_part(self, file: str) -> Part:
+        """Without keeping it."""
+        return self.store.parts.get(file) or Part(self.store, file)
+
+    def stream(
+        self,
+        shuffle: bool = False,
+        seed: int = 0,
+        rank: int | None = None,
+        world_size: int | None = None,
+    ) -> "Stream":
+        """A torch IterableDataset for ranks and workers. It holds one file at a time."""
+        from relgrid.bundle.streaming import Stream
+
+        return Stream(self, shuffle, seed, rank, world_size)
+
+    def to_arrow(self) -> pa.Table:
+        return pa.concat_tables([self.store.read(file) for file in self.files])
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
+
+    def to_huggingface(self) -> Any:
+        """A `datasets.Dataset`."""
+        from datasets import Dataset
+
+        fingerprint = (
+            self.store.manifest["version"]
+            + self.store.manifest["files"][self.files[0]]["sha256"][:32]
+        )
+        return Dataset(self.to_arrow(), fingerprint=fingerprint)
+
+
+class Bundle(Mapping[str, Split]):
+    def __init__(self, store: Store) -> None:
+        self.store, self.manifest = store, store.manifest
+        self.labels: list[str] = self.manifest["labels"]
+        self.relations: list[str] = [relation["name"] for relation in self.manifest["relations"]]
+        self.dimension: int | None = (self.manifest["encoder"] or {}).get("dimension")
+        self._splits = {name: Split(store, name) for name in self.manifest["splits"]}
+
+    def __repr__(self) -> str:
+        return f"Bundle({', '.join(f'{name}: {len(split):,}' for name, split in self.items())})"
+
+    def __getitem__(self, name: str) -> Split:
+        if name not in self._splits:
+            raise KeyError(f"there is no split {name!r}; the bundle has {', '.join(self._splits)}")
+        return self._splits[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._splits)
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+    @property
+    def triples(self) -> pa.Table:
+        return self.store.triples
+
+    @property
+    def vectors(self) -> Array:
+        """[sentences, D], read-only, in the order of `vector_ids`."""
+        return self.store.vectors
+
+    @property
+    def vector_ids(self) -> Array:
+        """Ascending."""
+        return self.store.vector_ids
+
+    def collator(self, tokenizer: Any = None, **options: Any) -> "Collator":
+        """A `collate_fn` for a DataLoader. `Collator` lists the options and a batch's tensors."""
+        from relgrid.bundle.collator import Collator
+
+        return Collator(self.store, tokenizer, **options)

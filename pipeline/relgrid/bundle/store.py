@@ -1,0 +1,137 @@
+"""One version's files, read when first needed and kept as flat arrays."""
+
+import weakref
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relgrid.arrays import Array, Columns
+from relgrid.bundle.manifest import Manifest
+from relgrid.bundle.versions import hold
+from relgrid.errors import RelgridError
+
+_OPEN: "weakref.WeakValueDictionary[tuple[Path, str], Store]" = weakref.WeakValueDictionary()
+
+
+class Store:
+    def __init__(self, manifest: Manifest, root: Path, held: IO[bytes]) -> None:
+        self.manifest, self.root = manifest, root
+        self.parts: dict[str, Part] = {}
+        weakref.finalize(self, held.close)
+        _OPEN[root, manifest["version"]] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.manifest, self.root)
+
+    def files(self, folder: str) -> list[str]:
+        return sorted(name for name in self.manifest["files"] if name.startswith(f"{folder}/"))
+
+    def read(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        path = self.root / name
+        try:
+            if path.stat().st_size != self.manifest["files"][name]["bytes"]:
+                raise OSError("its size has changed")
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                return file.read(columns)
+        except (OSError, pa.ArrowException) as error:
+            raise RelgridError(
+                f"{path} is missing or damaged ({error}). `relgrid verify` lists such files; "
+                "copy or build the bundle again."
+            ) from None
+
+    def table(self, folder: str, columns: list[str] | None = None) -> pa.Table:
+        if folder == "vectors" and not self.manifest["encoder"]:
+            raise RelgridError("This bundle has no vectors. Build it without --encoder none.")
+        return pa.concat_tables([self.read(name, columns) for name in self.files(folder)])
+
+    def part(self, name: str) -> "Part":
+        if name not in self.parts:
+            self.parts[name] = Part(self, name)
+        return self.parts[name]
+
+    @cached_property
+    def triples(self) -> pa.Table:
+        return self.table("triples").combine_chunks()
+
+    @cached_property
+    def facts(self) -> Columns:
+        """triple_id, relation (its number in the manifest) and hops, for every triple."""
+        table = self.table("triples", ["triple_id", "relation", "hops"])
+        names = table["relation"].combine_chunks().dictionary_encode()
+        number = {relation["name"]: n for n, relation in enumerate(self.manifest["relations"])}
+        numbers = np.array([number[name] for name in names.dictionary.to_pylist()], np.int32)
+        columns = {name: table[name].to_numpy() for name in ("triple_id", "hops")}
+        return Columns(columns, relation=numbers[names.indices.to_numpy()])
+
+    @cached_property
+    def symmetric(self) -> Array:
+        return np.array([relation["symmetric"] for relation in self.manifest["relations"]])
+
+    @cached_property
+    def vector_ids(self) -> Array:
+        return self.table("vectors", ["vector_id"])["vector_id"].to_numpy()
+
+    @cached_property
+    def vector_texts(self) -> pa.ChunkedArray:
+        return self.table("vectors", ["text"])["text"]
+
+    @cached_property
+    def vectors(self) -> Array:
+        rows, encoder = len(self.vector_ids), self.manifest["encoder"]
+        vectors, at = np.empty((rows, encoder["dimension"]), encoder["type"]), 0
+        for name in self.files("vectors"):
+            for chunk in self.read(name, ["embedding"])["embedding"].chunks:
+                vectors[at : at + len(chunk)] = (
+                    chunk.flatten().to_numpy().reshape(-1, vectors.shape[1])
+                )
+                at += len(chunk)
+        pa.default_memory_pool().release_unused()
+        vectors.flags.writeable = False
+        return vectors
+
+
+class Part:
+    """One file of examples. It has no Python object per row, so forked workers copy nothing."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self.store, self.name = weakref.proxy(store), name
+        table = store.read(name)
+        self.columns = {column: table[column].combine_chunks() for column in table.column_names}
+        self._nested = {
+            column: _flat(self.columns[column])
+            for column in ("premise_tokens", "hypothesis_tokens", "links")
+        }
+
+    def __len__(self) -> int:
+        return len(self.columns["id"])
+
+    def rows(self, column: str, row: int) -> slice:
+        return slice(*self._nested[column][0][row : row + 2].tolist())
+
+    def items(self, column: str, row: int) -> Columns:
+        return self._nested[column][1].take(self.rows(column, row))
+
+    @cached_property
+    def links(self) -> Columns:
+        """With `triple` and `vector`, their rows in those tables, and the triple's relation."""
+        links = self._nested["links"][1]
+        triple = self.store.facts.triple_id.searchsorted(links.triple_id).astype(np.int32)
+        links = links.plus(triple=triple, relation=self.store.facts.relation[triple])
+        if self.store.manifest["encoder"]:
+            links["vector"] = self.store.vector_ids.searchsorted(links.vector_id).astype(np.int32)
+        return links
+
+
+def _flat(lists: pa.ListArray) -> tuple[Array, Columns]:
+    fields = zip(lists.type.value_type.names, lists.values.flatten(), strict=True)
+    return lists.offsets.to_numpy(), Columns(
+        {name: values.to_numpy(zero_copy_only=False) for name, values in fields}
+    )
+
+
+def _reopen(manifest: Manifest, root: Path) -> Store:
+    return _OPEN.get((root, manifest["version"])) or Store(manifest, root, hold(root))

@@ -1,0 +1,162 @@
+"""Immutable versions behind one atomic switch.
+
+DIR/.versions/ID/   a whole bundle
+DIR/.current        a link to one of them
+DIR/manifest.json, DIR/examples, ...   links through .current, which never change
+
+A reader holds a shared lock on its version's manifest, and a writer removes only unlocked ones.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from relgrid.bundle.manifest import MANIFEST, Manifest, NotABundle, read_manifest
+from relgrid.bundle.schema import TABLES
+from relgrid.errors import RelgridError
+
+VERSIONS, CURRENT, GRAPH = ".versions", ".current", "graph"
+_PUBLIC = (*TABLES, GRAPH, MANIFEST)
+
+
+def pin(folder: Path) -> tuple[Manifest, Path, IO[bytes]]:
+    """(manifest, the folder of its files, a file that keeps them in place while it is open)."""
+    while True:
+        manifest = read_manifest(folder)
+        root = folder / VERSIONS / manifest["version"]
+        with suppress(FileNotFoundError):
+            held = hold(root)
+            if (root / MANIFEST).exists():
+                return manifest, root.resolve(), held
+        if read_manifest(folder)["version"] == manifest["version"]:
+            return manifest, folder.resolve(), hold(folder)  # A copy of the public paths alone.
+
+
+def hold(root: Path) -> IO[bytes]:
+    file = (root / MANIFEST).open("rb")
+    # Where there are no locks, nobody can replace the bundle either.
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_SH)
+    return file
+
+
+def check_destination(out: Path) -> Manifest | None:
+    """The manifest of the bundle there, if any. Refuses whatever is not relgrid's to replace."""
+    if out.is_dir():
+        names = {path.name for path in out.iterdir() if not _is_our_link(path)}
+        try:
+            return read_manifest(out) if names - {VERSIONS} else None
+        except NotABundle:
+            if (out / CURRENT).is_symlink() and (out / VERSIONS).is_dir():
+                return None
+            raise RelgridError(
+                f"{out} is a folder with other files, not a bundle. Nothing was changed. "
+                "Pass a new or empty folder to --out."
+            ) from None
+    nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise RelgridError(f"{nearest} is a file, not a folder. Pass another --out.")
+    if not os.access(nearest, os.W_OK):
+        raise RelgridError(f"There is no permission to write in {nearest}. Pass another --out.")
+    return None
+
+
+@contextmanager
+def new_version(out: Path, key: str) -> Iterator[tuple[Path, str, Manifest | None]]:
+    """Yields (an empty folder, its version's name, the manifest that it replaces).
+
+    When the block ends without an error, that folder becomes the bundle.
+    """
+    import fcntl
+
+    check_destination(out)
+    created = not out.exists()
+    versions = out / VERSIONS
+    versions.mkdir(parents=True, exist_ok=True)
+    lock = os.open(versions, os.O_RDONLY)
+    draft = versions / ".draft"
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        name = next(n for i in count() if not (versions / (n := f"{key[:16]}-{i}")).exists())
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        yield draft, name, check_destination(out)
+        _sync(*draft.rglob("*"), draft)
+        _switch(out, draft.rename(versions / name))
+        _prune(versions, keep=name)
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            versions.rmdir()
+            if created:
+                out.rmdir()
+        raise
+    finally:
+        os.close(lock)
+
+
+def _switch(out: Path, version: Path) -> None:
+    _sync(version.parent)
+    names = [name for name in _PUBLIC if (version / name).exists()]
+    for name in names:
+        if not os.path.lexists(out / name):
+            _point(out / name, f"{CURRENT}/{name}")
+    _point(out / CURRENT, f"{VERSIONS}/{version.name}")
+    for name in _PUBLIC:
+        if name in names and not _is_our_link(out / name):
+            _point(out / name, f"{CURRENT}/{name}")
+        elif name not in names and (_is_our_link(out / name) or name in TABLES):
+            _set_aside(out / name)
+    _sync(out)
+
+
+def _point(link: Path, target: str) -> None:
+    fresh = link.parent / VERSIONS / ".link"
+    fresh.unlink(missing_ok=True)
+    fresh.symlink_to(target)
+    if not link.is_symlink() and link.is_dir():  # A copy that followed the links.
+        _set_aside(link)
+    fresh.replace(link)
+
+
+def _set_aside(path: Path) -> None:
+    if path.is_symlink():
+        path.unlink()
+    elif path.exists():
+        aside = path.parent / VERSIONS / f".old-{path.name}"
+        shutil.rmtree(aside, ignore_errors=True)
+        path.rename(aside)
+
+
+def _prune(versions: Path, keep: str) -> None:
+    import fcntl
+
+    for version in versions.iterdir():
+        if version.name != keep:
+            with suppress(BlockingIOError):
+                with (
+                    suppress(FileNotFoundError, NotADirectoryError),
+                    (version / MANIFEST).open("rb") as file,
+                ):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    (version / MANIFEST).unlink()
+                shutil.rmtree(version, ignore_errors=True)
+
+
+def _is_our_link(path: Path) -> bool:
+    return path.is_symlink() and str(path.readlink()) == f"{CURRENT}/{path.name}"
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

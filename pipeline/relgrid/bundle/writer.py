@@ -1,0 +1,55 @@
+"""Parquet files and the manifest of a bundle."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relgrid.arrays import Array
+from relgrid.bundle.manifest import FORMAT, MANIFEST, Manifest, file_digest
+
+
+def part_path(folder: Path, number: int) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"part-{number:06}.parquet"
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    pq.write_table(
+        table, path, compression="zstd", compression_level=1, use_dictionary=["label", "relation"],
+        write_statistics=["triple_id", "vector_id"], write_page_checksum=True,
+    )  # fmt: skip
+
+
+def write_vectors(sentences: pa.Table, vectors: Array, path: Path) -> None:
+    """Vectors hardly compress, so they are stored as they are."""
+    embedding = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
+    pq.write_table(
+        sentences.append_column("embedding", embedding),
+        path,
+        compression={"vector_id": "none", "text": "zstd", "embedding.list.element": "none"},
+        use_dictionary=False,
+        write_statistics=["vector_id"],
+        write_page_checksum=True,
+        row_group_size=8_192,
+    )
+
+
+def write_manifest(folder: Path, contents: Manifest) -> None:
+    """Adds the format and a list of every file in the folder."""
+
+    def describe(path: Path) -> tuple[str, dict[str, Any]]:
+        about: dict[str, Any] = {"sha256": file_digest(path), "bytes": path.stat().st_size}
+        if path.suffix == ".parquet":
+            about["rows"] = pq.read_metadata(path).num_rows
+        return path.relative_to(folder).as_posix(), about
+
+    with ThreadPoolExecutor(4) as pool:
+        files = dict(
+            pool.map(describe, sorted(path for path in folder.rglob("*") if path.is_file()))
+        )
+    manifest = {"format": FORMAT} | contents | {"files": files}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")

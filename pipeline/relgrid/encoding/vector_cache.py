@@ -1,0 +1,62 @@
+"""Vectors by model revision and text, in immutable segments that any build can add to."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from relgrid.arrays import Array, present
+from relgrid.cache import Cache, digest
+from relgrid.encoding.models import Model
+
+VERSION = 1
+
+
+class VectorCache:
+    """Ids are always passed and stored in ascending order."""
+
+    def __init__(self, cache: Cache, model: Model, precision: str) -> None:
+        self.cache = cache
+        self.kind = f"vectors/{digest(VERSION, model.revision, precision)}"
+
+    def segments(self) -> list[Path]:
+        return sorted((self.cache.root / self.kind).glob("[!.]*"))
+
+    def has(self, ids: Array) -> Array:
+        found = np.zeros(len(ids), bool)
+        for segment in self.segments():
+            found[_shared(ids, segment)[0]] = True
+        return found
+
+    def add(self, ids: Array, encode: Callable[[], Array]) -> None:
+        def make(folder: Path) -> None:
+            np.save(folder / "vectors.npy", encode())
+            np.save(folder / "ids.npy", ids)
+
+        self.cache.entry(self.kind, digest(ids.tolist()), make)
+
+    def dimension(self) -> int | None:
+        segments = self.segments()
+        return np.load(segments[0] / "vectors.npy", mmap_mode="r").shape[1] if segments else None
+
+    def get(self, ids: Array) -> Array:
+        vectors = np.empty((len(ids), self.dimension() or 0), np.float32)
+        filled = np.zeros(len(ids), bool)
+        for segment in self.segments():
+            places, rows = _shared(ids, segment)
+            vectors[places] = np.load(segment / "vectors.npy", mmap_mode="r")[rows]
+            filled[places] = True
+        if not filled.all():
+            raise LookupError(f"{self.kind} lost {(~filled).sum()} vectors during the build")
+        return vectors
+
+
+def _shared(ids: Array, segment: Path) -> tuple[Array, Array]:
+    """(places in `ids`, rows in the segment) of the ids in both."""
+    stored = np.load(segment / "ids.npy", mmap_mode="r")
+    first, last = (
+        (stored.searchsorted(ids[0]), stored.searchsorted(ids[-1], "right")) if len(ids) else (0, 0)
+    )
+    places = ids.searchsorted(stored[first:last])
+    found = present(ids, stored[first:last], places).nonzero()[0]
+    return places[found], found + first
