@@ -40,12 +40,16 @@ class TaskRunner(Runner):
 
 def _parameter(_name: str, field: FieldInfo) -> Any:
     """`-p out=2024` arrives as a number, and `-p inputs=data` as a string."""
-    loose = {list[str]: list[str | int] | str | int, str: str | int, str | None: str | int}
-    kind: Any = loose.get(field.annotation, field.annotation)
+    loose: dict[Any, Any] = {
+        list[str]: list[str | int] | str | int,
+        str: str | int,
+        str | None: str | int,
+    }
+    kind = loose.get(field.annotation, field.annotation)
     return Annotated[kind | None, Field(description=describe(field))]
 
 
-@flow(name="build-kg", task_runner=ThreadPoolTaskRunner(MAX_THREADS), persist_result=False)  # type: ignore[arg-type]
+@flow(name="build-kg", task_runner=ThreadPoolTaskRunner(MAX_THREADS), persist_result=False)
 @takes_settings(BuildSettings, _parameter)
 def build_kg(**settings: Any) -> State[Any]:
     """Link and encode pairs into a bundle. The parameters are the flags of `relgrid build`."""

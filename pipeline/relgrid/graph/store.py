@@ -18,12 +18,15 @@ By the sorted hash `key`:
 
 from collections import defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
 from relgrid.arrays import Array, Columns, find_all, offsets_of, rows_of
 from relgrid.cache import read_notes
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Bits of `pos`. An edge between terms holds for any part of speech.
 NOUN, VERB, ADJECTIVE, ADVERB, EDGE = 1, 2, 4, 8, 16
@@ -65,7 +68,7 @@ class Graph:
         return find_all(self.tables[table].key, keys)
 
 
-def save_terms(folder: Path, terms: pa.LargeStringArray, ids: Array) -> None:
+def save_terms(folder: Path, terms: "pa.LargeStringArray", ids: Array) -> None:
     offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
     text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])
     for name, column in Columns(offsets=offsets, text=text, id=ids).items():

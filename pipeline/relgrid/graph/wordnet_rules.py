@@ -14,9 +14,9 @@ GENERAL_DEPTH = 2
 """Nouns this near the root are too general: entity, abstraction, object, attribute."""
 GENERAL_SIZE = 12_000
 """So are those with more descendants: whole, living thing, organism. Person has 10,296."""
-FAMILY_SIZES = (GENERAL_SIZE, 2_500, 400)
-"""The most descendants that a parent may have, for siblings 2, 3 and 4 steps below it. WordNet
-divides small families finely: four steps lie between saxophone and musical instrument."""
+FAMILY_SIZES = (GENERAL_SIZE, 2_500, 400, 400)
+"""The most descendants that a parent may have, for siblings 2 to 5 steps below it. WordNet
+divides small families finely: five steps lie between saxophone and musical instrument."""
 
 
 class Rules:

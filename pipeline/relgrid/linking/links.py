@@ -29,7 +29,7 @@ from relgrid.words import combine_ids, text_ids
 VERSION = 1
 """Raise it with any change that alters links."""
 MAX_LINKS = 500_000
-CHUNK_CELLS = 1_500_000
+CHUNK_CELLS = 500_000
 _FACT_COLUMNS = ("relation", "forward", "hops", "weight", "source", "via", "p_step", "h_step")
 
 

@@ -4,19 +4,19 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from relgrid.errors import RelgridError
 from relgrid.records.layout import Layout, Record
 
 
 def read_parquet(path: Path, layout: Layout) -> Iterator[Record]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = file.schema_arrow.names
             header = layout.bind(path, 1, names)
-            classes = _class_names(file.schema_arrow)
+            classes = _class_names(file.schema_arrow.metadata or {})
             row = 0
             for batch in file.iter_batches(4096):
                 columns = [column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns]
@@ -30,8 +30,8 @@ def read_parquet(path: Path, layout: Layout) -> Iterator[Record]:
         raise RelgridError(f"{path} is not a whole Parquet file: {error}") from None
 
 
-def _class_names(schema: pa.Schema) -> dict[str, dict[int, str]]:
-    notes = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
+    notes = json.loads(metadata.get(b"huggingface", "{}"))
     return {
         column: dict(enumerate(feature["names"]))
         for column, feature in notes.get("info", {}).get("features", {}).items()

@@ -93,7 +93,7 @@ def read_dump(path: Path) -> Iterator[pa.Table]:
             yield from collect(keep=0)
     except _BadRow as bad:
         raise row_error(path, rows + bad.args[0] + 1, bad.args[1]) from None
-    except (EOFError, gzip.BadGzipFile, IsalError) as error:
+    except (EOFError, gzip.BadGzipFile, IsalError) as error:  # type: ignore[misc]
         raise RelgridError(f"{path} is truncated or corrupt ({error}). Fetch it again.") from None
 
 

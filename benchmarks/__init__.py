@@ -1,0 +1,1 @@
+"""Speed and coverage, each beside a peer in one run. docs/measurements.md has the results."""

@@ -1,0 +1,52 @@
+"""Time and memory for up to a million pairs: SNLI's premises and hypotheses, dealt anew."""
+
+import gzip
+import json
+import random
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import CONCEPTNET, DATA, WORK, alone, command, show, timed
+
+SIZES = (100_000, 1_000_000)
+
+
+def build(folder):
+    from relgrid.building.order import run_build
+    from relgrid.building.runner import Runner
+    from relgrid.settings import BuildSettings
+
+    settings = BuildSettings(
+        inputs=[folder / "train.jsonl"],
+        out=folder / "out",
+        cache=folder / "cache",
+        conceptnet=CONCEPTNET,
+    )
+    seconds, summary = timed(run_build, settings, Runner())
+    return seconds, str(summary)
+
+
+def main():
+    WORK.mkdir(parents=True, exist_ok=True)
+    rows = [
+        json.loads(line) for path in sorted((DATA / "snli").iterdir()) for line in gzip.open(path)
+    ]  # noqa: SIM115
+    deal = random.Random(0)
+    for size in SIZES:
+        with tempfile.TemporaryDirectory(dir=WORK) as name:
+            folder = Path(name)
+            with (folder / "train.jsonl").open("w") as file:
+                for number in range(size):
+                    a, b = deal.choice(rows), deal.choice(rows)
+                    # The number makes every text distinct, so that none is grounded only once.
+                    pair = {
+                        "premise": f"{a['sentence1']} (p{number})",
+                        "hypothesis": f"{b['sentence2']} (h{number})",
+                    }
+                    print(json.dumps(pair | {"label": a["gold_label"]}), file=file)
+            (seconds, summary), peak = alone(build, folder)
+            print(summary)
+            show(f"{size:,} pairs, empty cache", f"{seconds:.0f} s, {peak:.0f} MB", "< 2,000 MB")
+            page = folder / "report.html"
+            seconds, _ = command("report", folder / "out", "--out", page)
+            show("their report", f"{seconds:.1f} s, {page.stat().st_size / 1e6:.1f} MB")
