@@ -30,7 +30,7 @@ def main():
     WORK.mkdir(parents=True, exist_ok=True)
     rows = [
         json.loads(line) for path in sorted((DATA / "snli").iterdir()) for line in gzip.open(path)
-    ]  # noqa: SIM115
+    ]
     deal = random.Random(0)
     for size in SIZES:
         with tempfile.TemporaryDirectory(dir=WORK) as name:

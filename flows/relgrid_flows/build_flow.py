@@ -16,7 +16,7 @@ from pydantic.fields import FieldInfo
 from relgrid.building.order import run_build
 from relgrid.building.runner import MAX_THREADS, Runner, T
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, resolve
+from relgrid.settings import BuildSettings, Text, resolve
 from relgrid_flows.signatures import describe, takes_settings
 
 
@@ -40,12 +40,11 @@ class TaskRunner(Runner):
 
 def _parameter(_name: str, field: FieldInfo) -> Any:
     """`-p out=2024` arrives as a number, and `-p inputs=data` as a string."""
-    loose: dict[Any, Any] = {
-        list[str]: list[str | int] | str | int,
-        str: str | int,
-        str | None: str | int,
-    }
-    kind = loose.get(field.annotation, field.annotation)
+    kind: Any = field.annotation
+    if kind == list[str]:
+        kind = list[str | int] | str | int
+    elif kind in (str, Text | None):
+        kind = str | int
     return Annotated[kind | None, Field(description=describe(field))]
 
 

@@ -77,17 +77,9 @@ def _start_server(host: str, port: int) -> str:
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     }
-    command = [
-        sys.executable,
-        "-m",
-        "prefect",
-        "server",
-        "start",
-        "--host",
-        host,
-        "--port",
-        str(port),
-    ]
+    command = [sys.executable, "-m", "uvicorn", "--factory", "relgrid_flows.guard:create_app"]
+    command += ["--host", host, "--port", str(port), "--log-level", "warning"]
+    command += ["--timeout-graceful-shutdown", "2"]
     print(f"Starting a Prefect server on {origin}", flush=True)
     # In a session of its own, Ctrl-C reaches it only after the deployments have signed off.
     server = subprocess.Popen(
@@ -96,9 +88,7 @@ def _start_server(host: str, port: int) -> str:
     deadline = time.monotonic() + START_SECONDS
     while not _is_healthy(origin):
         if server.poll() is not None or time.monotonic() > deadline:
-            raise RelgridError(
-                "The Prefect server did not start. Run `prefect server start` to see why."
-            )
+            raise RelgridError("The Prefect server did not start. Its messages are above.")
         time.sleep(0.1)
     return f"{origin}/api"
 

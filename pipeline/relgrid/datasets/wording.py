@@ -68,7 +68,7 @@ def _typed(title: str, key: str, values: list[str]) -> str:
         return f"{title} {_PHRASES[key]} {value}"
     if key.endswith(" by"):
         return f"{_subject(title, key.removesuffix(' by'))} is by {value}"
-    plural = bool(re.search(r"(?:[^siu]s|children|people)$", key))
+    plural = bool(re.search(r"(?:[^siu]s|children|people)$", key or "details"))
     if years:
         return f"{_subject(title, key)} ran {when}"
     if _MONEY.match(value):

@@ -66,7 +66,8 @@ class FactFinder:
             fact << 16 | paths.p_pos.astype(np.int64) << 8 | paths.h_pos, paths.score
         )
         kept = self.allowed[paths.relation] & (paths.weight >= np.float32(self.settings.min_weight))
-        return paths.take(best[kept[best]])
+        paths = paths.take(best[kept[best]])
+        return paths.plus(fact=np.cumsum(np.diff(paths.fact, prepend=paths.fact[:1]) > 0))
 
     def _forms(self, terms: Array) -> Columns:
         both = terms.repeat(2)

@@ -1,0 +1,113 @@
+import pytest
+import requests
+
+import relgrid
+from benchmarks.common import ROOT
+from tests.prefect_server import Up, running, wait_for
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("up")
+
+
+@pytest.fixture(scope="module")
+def up(folder, cache):
+    (folder / "examples").symlink_to(ROOT / "examples")
+    (folder / "relgrid.toml").write_text((ROOT / "relgrid.toml").read_text())
+    with running(folder / "relgrid.toml") as started:
+        yield started
+
+
+def test_prefects_own_command_builds_the_defaults(up, folder, demo):
+    done = up.shell(
+        "prefect",
+        "deployment",
+        "run",
+        "build-kg/build-kg",
+        "--watch",
+        "--watch-interval",
+        1,
+        PREFECT_API_URL=up.api,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert relgrid.open(folder / "out" / "demo").manifest["files"] == demo.manifest["files"]
+    tasks = {
+        "read",
+        "pull WordNet",
+        "compile",
+        "link train 1",
+        "link dev 1",
+        "merge",
+        "encode 1",
+        "write",
+    }
+    wait_for(lambda: tasks <= {task["name"] for task in up.list("task_runs")})
+    assert "with a link" in up.list("artifacts")[0]["data"]
+
+
+def test_infotabs_through_the_deployment(up, folder, data):
+    given = [
+        f"inputs={data}/infotabs",
+        "out=2024",
+        f"conceptnet={data}/conceptnet/assertions-slice.csv.gz",
+        "encoder=none",
+        "triples=[]",
+    ]
+    flags = [part for parameter in given for part in ("-p", parameter)]
+    done = up.shell(
+        "prefect",
+        "deployment",
+        "run",
+        "build-kg/build-kg",
+        "--watch",
+        "--watch-interval",
+        1,
+        *flags,
+        PREFECT_API_URL=up.api,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert relgrid.open(folder / "2024").manifest["counts"]["pairs"] == 23_738
+
+
+def test_the_short_name_takes_paths_from_the_callers_folder(up, write, tmp_path):
+    write("dev.csv", "premise,hypothesis\nA dog,An animal\n")
+    flags = ["-p", "inputs=dev.csv", "-p", "out=here", "-p", "encoder=none", "-p", "max-links=1"]
+    done = up.shell("relgrid_flows", "run", "build-kg", *flags, cwd=tmp_path)
+    assert str(tmp_path / "here") in done.stdout, done.stderr
+    assert len(relgrid.open(tmp_path / "here")["dev"][0].links) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["build-kg", "-p", "inputs=absent.csv"], "ended as Failed: There is no file"),
+        (["build-kg", "-p", "encodr=none"], "Did you mean 'encoder'"),
+        (["build"], "serves: build-kg"),
+    ],
+)
+def test_a_failed_run_fails_the_command(up, arguments, message):
+    done = up.shell("relgrid_flows", "run", *arguments)
+    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_server_sends_no_telemetry_and_serves_no_other_origin(up):
+    assert (
+        requests.get(f"{up.api}/admin/settings", timeout=30).json()["server"]["analytics_enabled"]
+        is False
+    )
+    for headers in ({"Origin": "http://localhost:1"}, {"Origin": "null"}, {"Host": "other.test"}):
+        reply = requests.post(f"{up.api}/flows/", data='{"name": "x"}', headers=headers, timeout=30)
+        assert reply.status_code == 403
+    own = {"Origin": up.api.removesuffix("/api")}
+    assert requests.post(f"{up.api}/flows/filter", headers=own, timeout=30).ok
+
+
+def test_up_refuses_a_taken_port_and_an_open_door(up):
+    assert "the port is taken" in up.shell("relgrid_flows", "up", "--port", up.port).stderr
+    assert "AUTH_STRING" in up.shell("relgrid_flows", "up", "--host", "0.0.0.0").stderr
+
+
+def test_run_without_a_server(tmp_path):
+    nothing = Up(tmp_path)
+    assert "relgrid up" in nothing.shell("relgrid_flows", "run", "build-kg").stderr

@@ -1,0 +1,98 @@
+import json
+
+import pandas
+import pytest
+
+import relgrid
+from relgrid import RelgridError
+from relgrid.datasets.tables import Table, read_table
+from relgrid.datasets.wording import premise_of
+
+TABLE = {"title": ["Rex"], "Born": "3 May 2019", "Kind": ["dog"], "Likes": ["ice cream", "naps"]}
+HTML = """<table class="infobox"><tr><th colspan=2>Rex<style>p{}</style>
+<tr><th>Born<td><span style="display:none">(2019-05-03)</span>3&nbsp;May 2019<sup class="reference">[1]</sup>
+<tr><th>Kind<td><a href="#">dog</a><tr><th>Likes<td><ul><li>ice cream<li>naps</ul></table>"""
+TEXT = (
+    "Rex was born on 3 May 2019. The kind of Rex is dog. The likes of Rex are ice cream and naps."
+)
+
+
+def test_a_table_may_be_an_object_a_file_or_html(build, write):
+    write("tables/rex.json", json.dumps(TABLE))
+    write("tables/page.html", HTML)
+    premises = [TABLE, json.dumps(TABLE), HTML, "rex.json", "tables/page.html"]
+    path = write(
+        "dev.jsonl",
+        "\n".join(json.dumps({"premise": p, "hypothesis": "An animal."}) for p in premises),
+    )
+    split = build(path)["dev"]
+    assert [example.premise for example in split] == [TEXT] * 5
+    assert split[0].token_rows[split[0].premise_tokens.index("dog")] == 1
+    assert (
+        build(pandas.DataFrame({"premise": [TABLE], "hypothesis": "x"}))["data"][0].premise == TEXT
+    )
+
+
+@pytest.mark.parametrize(
+    ("style", "key", "values", "text"),
+    [
+        ("plain", "Born", ["1949"], "The Born of X are 1949."),
+        ("key-value", "Born", ["1949", "Ohio"], "title: X. Born: 1949, Ohio."),
+        ("typed", "Born", ["1949"], "X was born in 1949."),
+        ("typed", "Died", ["May 3, 2001"], "X died on May 3, 2001."),
+        ("typed", "Directed by", ["Y"], "X was directed by Y."),
+        ("typed", "Music by", ["Y"], "The music of X is by Y."),
+        ("typed", "Children", ["3"], "The number of children of X is 3."),
+        ("typed", "Budget", ["$5 million"], "The budget of X amounts to $5 million."),
+        ("typed", "Reign", ["1837–1901"], "The reign of X ran from 1837 to 1901."),
+        ("typed", "Genre(s)", ["a", "b", "c"], "The genres of X are a, b and c."),
+        ("typed", "", ["a"], "The details of X are a."),
+    ],
+)
+def test_row_styles(style, key, values, text):
+    assert premise_of(Table("X", [(key, values)]), style)[0] == text
+
+
+def test_top_rows_keeps_the_relevant_rows_in_order(build, write, tmp_path):
+    hypotheses = ["Rex is an animal.", "Rex ate a frozen dessert.", "Rex is from 2019."]
+    path = write(
+        "dev.jsonl", "\n".join(json.dumps({"premise": TABLE, "hypothesis": h}) for h in hypotheses)
+    )
+    split = build(path, top_rows=1)["dev"]
+    rows = TEXT.replace(". ", ".\n").splitlines()
+    assert [example.premise for example in split] == [rows[1], rows[2], rows[0]]
+    assert split[0].premise_rows == [{"start": 0, "end": len(rows[1])}]
+    assert (
+        relgrid.Linker.from_bundle(tmp_path / "out")(TABLE, hypotheses[0]) == split[0].links != []
+    )
+
+
+def test_an_edited_table_is_read_again(build, write):
+    path = write("maindata/dev.csv", "table_id,hypothesis\nT1,x\n")
+    for kind in ("dog", "cat", "dog"):
+        write("tables/json/T1.json", json.dumps({"Kind": kind}))
+        (example,) = build(path)["dev"]
+        assert (example.premise, example.extra) == (f"The kind is {kind}.", {"table_id": "T1"})
+
+
+@pytest.mark.parametrize("name", ["T9", "../../secret.json", "{folder}/secret.json"])
+def test_a_table_that_is_missing_or_outside_the_data_is_refused(build, write, tmp_path, name):
+    write("secret.json", '{"token": "x"}')
+    path = write("set/maindata/dev.csv", f"table_id,hypothesis\n{name.format(folder=tmp_path)},x\n")
+    with pytest.raises(RelgridError, match=r"dev.csv, row 2: there is no table.*--tables"):
+        build(path)
+    assert build(path, tables="none")["dev"][0].premise == name.format(folder=tmp_path)
+
+
+def test_real_infoboxes_have_the_keys_of_their_json(data):
+    pages = sorted((data / "infotabs" / "tables" / "html").iterdir())
+    shared = total = 0
+    for page in pages:
+        html, plain = (
+            read_table(page),
+            read_table(page.parent.parent / "json" / f"{page.stem}.json"),
+        )
+        keys = [{key.replace(" ", "") for key, _ in table.rows} for table in (html, plain)]
+        shared, total = shared + len(keys[0] & keys[1]), total + len(keys[1])
+        assert html.title and "mw-parser" not in premise_of(html, "plain")[0]
+    assert shared / total > 0.95
