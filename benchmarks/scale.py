@@ -28,9 +28,8 @@ def build(folder):
 
 def main():
     WORK.mkdir(parents=True, exist_ok=True)
-    rows = [
-        json.loads(line) for path in sorted((DATA / "snli").iterdir()) for line in gzip.open(path)
-    ]
+    files = (gzip.decompress(path.read_bytes()) for path in sorted((DATA / "snli").iterdir()))
+    rows = [json.loads(line) for file in files for line in file.splitlines()]
     deal = random.Random(0)
     for size in SIZES:
         with tempfile.TemporaryDirectory(dir=WORK) as name:

@@ -30,7 +30,8 @@ def with_duckdb(bundle):
 
     query = """
         SELECT id, text, embedding
-        FROM (SELECT id, unnest(links).vector_id AS vector_id FROM read_parquet(?) WHERE split = 'dev')
+        FROM (SELECT id, unnest(links).vector_id AS vector_id
+              FROM read_parquet(?) WHERE split = 'dev')
         JOIN read_parquet(?) USING (vector_id)"""
     files = [f"{bundle}/examples/*/*.parquet", f"{bundle}/vectors/*.parquet"]
     return duckdb.execute(query, files).fetchall()

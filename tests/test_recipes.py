@@ -23,7 +23,8 @@ def test_the_hugging_face_trainer_trains_and_evaluates(demo_path, tmp_path, caps
 
 def test_pandas_polars_and_duckdb_read_the_same_links(demo, demo_path):
     script = ROOT / "examples" / "without_relgrid.py"
-    code = f"import runpy, sys; sys.modules['relgrid'] = None; runpy.run_path({str(script)!r}, None, '__main__')"
+    code = "import runpy, sys; sys.modules['relgrid'] = None; "
+    code += f"runpy.run_path({str(script)!r}, None, '__main__')"
     lines = subprocess.check_output([sys.executable, "-c", code, demo_path], text=True).splitlines()
     link = min(demo["dev"][0].links, key=lambda link: link.sentence)
     value = demo.vectors[demo.vector_ids.searchsorted(link.vector_id), 0]

@@ -10,7 +10,8 @@ from relgrid.datasets.wording import premise_of
 
 TABLE = {"title": ["Rex"], "Born": "3 May 2019", "Kind": ["dog"], "Likes": ["ice cream", "naps"]}
 HTML = """<table class="infobox"><tr><th colspan=2>Rex<style>p{}</style>
-<tr><th>Born<td><span style="display:none">(2019-05-03)</span>3&nbsp;May 2019<sup class="reference">[1]</sup>
+<tr><th>Born<td><span style="display:none">(2019-05-03)</span>3&nbsp;May 2019
+<sup class="reference">[1]</sup>
 <tr><th>Kind<td><a href="#">dog</a><tr><th>Likes<td><ul><li>ice cream<li>naps</ul></table>"""
 TEXT = (
     "Rex was born on 3 May 2019. The kind of Rex is dog. The likes of Rex are ice cream and naps."

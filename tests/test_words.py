@@ -36,7 +36,8 @@ def test_numbers_and_negations_are_one_word_except_in_the_published_method():
     ("typed", "term"),
     [
         ("Ice_Cream", "ice cream"), ("to play the\xa0game", "play game"), ("the", "the"),
-        ("vitamin A", "vitamin a"), ("Cafe\u0301", "café"), ("1,000", "1000"), ("T-shirt", "t shirt"),
+        ("vitamin A", "vitamin a"), ("Cafe\u0301", "café"), ("1,000", "1000"),
+        ("T-shirt", "t shirt"),
     ],
 )  # fmt: skip
 def test_terms_are_spelled_as_in_conceptnet(typed, term):

@@ -122,7 +122,7 @@ def _from_html(html: str) -> Table:
     for row in table.css("tr"):
         cells = [cell for cell in row.iter() if cell.tag in ("th", "td")]
         if len(cells) > 1 and (values := [line for cell in cells[1:] for line in lines(cell)]):
-            rows.append((" ".join(lines(cells[0])), values))
+            rows.append((" ".join(lines(cells[0])).lstrip("• "), values))
             heading = ""
         elif len(cells) != 1 or cells[0].css_first("tr") or not (values := lines(cells[0])):
             continue

@@ -18,7 +18,7 @@ def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
                 raise RelgridError(
                     f"{path} has no sheet {layout.sheet!r}. Its sheets: {book.sheet_names}."
                 )
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise RelgridError(f"{path} is not an Excel workbook: {error}. Save it again.") from None
     headers = {name: layout.find_header(_cells(sheet)) for name, sheet in sheets.items()}

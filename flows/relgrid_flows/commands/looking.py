@@ -1,0 +1,75 @@
+"""Commands that show links and check bundles."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from relgrid import settings as kinds
+from relgrid.errors import RelgridError
+from relgrid_flows.commands import LOOKING, Main, app, flag
+from relgrid_flows.signatures import takes_settings
+
+
+@app.command(group=LOOKING)
+@takes_settings(kinds.LinkerSettings, flag)
+def explain(
+    premise: Annotated[str, Main],
+    hypothesis: Annotated[str, Main],
+    /,
+    *,
+    bundle: Annotated[Path | None, Main] = None,
+    as_json: Annotated[bool, Main, Parameter(name="--json")] = False,
+    **settings: Any,
+) -> None:
+    """Print the links of one pair, with their sentences.
+
+    Args:
+        premise: Text, a JSON object or an HTML table.
+        bundle: Link with this bundle's graph and settings.
+        as_json: Print every field of every link as JSON.
+    """
+    from relgrid.analysis.explain import explain
+    from relgrid.building.linker import Linker
+
+    if bundle is None:
+        linker = Linker(lambda side: [[premise if side == "premise" else hypothesis]], **settings)
+    elif others := [
+        name for name, value in settings.items() if value is not None and name != "cache"
+    ]:
+        raise RelgridError(
+            f"--bundle fixes every setting. Leave out --{others[0].replace('_', '-')}."
+        )
+    else:
+        linker = Linker.from_bundle(bundle, settings.get("cache"))
+    links = linker(premise, hypothesis)
+    print(json.dumps([link._asdict() for link in links], indent=1) if as_json else explain(links))
+
+
+@app.command(group=LOOKING)
+def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
+    """Write one HTML page about a bundle: coverage, relations, and examples to search.
+
+    Args:
+        out: The page. Default: report.html.
+    """
+    from relgrid.analysis.report import report_html
+    from relgrid.bundle import reader
+
+    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
+        raise RelgridError(f"{out} exists and is not an HTML page. Pass --out FILE.html.")
+    page = report_html(reader.open(bundle), bundle.resolve().name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(page, "utf-8")
+    print(f"Report: {out}")
+
+
+@app.command(group=LOOKING)
+def verify(bundle: Path, /) -> None:
+    """Check every file of a bundle against its digest."""
+    from relgrid.bundle.manifest import find_damage
+
+    if damage := find_damage(bundle):
+        raise RelgridError("\n".join([f"{bundle} is damaged. Copy or build it again.", *damage]))
+    print(f"{bundle} is whole.")

@@ -1,0 +1,49 @@
+"""Commands that start Prefect and its runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from relgrid_flows.commands import PREFECT, app
+
+
+@app.command(group=PREFECT)
+def up(
+    config: Path | None = None,
+    /,
+    *,
+    port: int = 4200,
+    host: str = "127.0.0.1",
+    api: str | None = None,
+) -> None:
+    """Start a Prefect server and serve the deployments, until stopped.
+
+    Args:
+        config: A .toml file with the deployments' defaults. Default: ./relgrid.toml.
+        port: Default: 4200.
+        host: Beyond loopback it needs PREFECT_SERVER_API_AUTH_STRING=user:password.
+        api: Start no server, and serve against the one with this API address.
+    """
+    from relgrid_flows.server import bring_up
+
+    bring_up(config, host, port, api)
+
+
+@app.command(group=PREFECT)
+def run(
+    deployment: str,
+    /,
+    *,
+    param: Annotated[list[str] | None, Parameter(alias="-p")] = None,
+    wait: Annotated[bool, Parameter(negative="--no-wait", alias="--watch")] = True,
+) -> None:
+    """Run a deployment that `relgrid up` serves, such as build-kg.
+
+    Args:
+        param: NAME=VALUE, named as the flags of `relgrid build`. A list is written as JSON.
+        wait: Wait for the run's end, and fail if it fails.
+    """
+    from relgrid_flows.client import run_deployment
+
+    print(run_deployment(deployment, param or [], wait))
