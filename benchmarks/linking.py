@@ -16,6 +16,7 @@ def prepare():
 
     from relgrid.building.graphs import prepare_graph
     from relgrid.building.runner import Runner
+    from relgrid.cache import Cache
     from relgrid.datasets.shards import SHARD_PAIRS
     from relgrid.graph.store import Graph
     from relgrid.linking.paths import direct_paths
@@ -27,9 +28,8 @@ def prepare():
     PAIRS.write_text(
         json.dumps([(e.premise, e.hypothesis) for split in bundle.values() for e in split])
     )
-    graph = Graph(
-        prepare_graph(LinkerSettings(conceptnet=CONCEPTNET, cache=CACHE, method="paper"), Runner())
-    )
+    settings = LinkerSettings(conceptnet=CONCEPTNET, method="paper")
+    graph = Graph(prepare_graph(settings, Runner(), Cache(CACHE)))
     symmetric = np.array([relation.symmetric for relation in relation_table(graph.relations)])
     words = graph.texts(np.arange(graph.term_count))
     terms = np.flatnonzero([word.isalnum() for word in words])

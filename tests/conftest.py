@@ -95,6 +95,6 @@ def command(capsys):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("relgrid.sources.download.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("relgrid.sources.network.FIRST_PAUSE", 0.001)
     with FileServer() as running:
         yield running

@@ -1,63 +1,46 @@
 """`relgrid up` as a real process, and the commands that talk to it."""
 
-import os
-import subprocess
-import sys
-import time
 from contextlib import contextmanager
 
-import psutil
 import requests
 
+from tests.processes import alive, line, shell, started, wait_for
 from tests.servers import free_port
 
 
 class Up:
-    def __init__(self, home):
+    def __init__(self, home, login=None):
         self.port = free_port()
         self.api = f"http://127.0.0.1:{self.port}/api"
-        self.environment = os.environ | {"PREFECT_HOME": str(home)}
+        self.environment = {"PREFECT_HOME": str(home)}
+        self.session = requests.Session()
+        if login:
+            self.environment["PREFECT_API_AUTH_STRING"] = login
+            self.session.auth = tuple(login.split(":"))
 
-    def shell(self, module, *arguments, cwd=None, **environment):
-        line = [sys.executable, "-m", module, *map(str, arguments)]
-        return subprocess.run(
-            line,
-            capture_output=True,
-            text=True,
-            env=self.environment | environment,
-            cwd=cwd,
-            timeout=400,
-            check=False,
-        )
+    def shell(self, module, *arguments, **keywords):
+        return shell(*arguments, module=module, **self.environment | keywords)
 
     def list(self, kind, **filters):
-        return requests.post(f"{self.api}/{kind}/filter", json=filters, timeout=30).json()
+        return self.session.post(f"{self.api}/{kind}/filter", json=filters, timeout=30).json()
+
+    @contextmanager
+    def running(self, log, *arguments, **environment):
+        """`relgrid up`, which must then stop cleanly with all its children."""
+        command = line("up", *arguments, "--port", self.port)
+        with started(command, log, log.parent, **self.environment | environment) as process:
+            wait_for(lambda: "Serving" in log.read_text() or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            yield process
+            if process.poll() is None:
+                children = process.children(recursive=True)
+                process.terminate()
+                assert process.wait(60) == 0, log.read_text()
+                wait_for(lambda: not alive(children), 5)
 
 
 @contextmanager
 def running(config):
-    up, log = Up(config.parent / "prefect"), config.with_suffix(".log")
-    line = [sys.executable, "-m", "relgrid_flows", "up", config, "--port", str(up.port)]
-    with log.open("w") as file:
-        process = psutil.Popen(
-            line, stdout=file, stderr=file, env=up.environment, cwd=config.parent
-        )
-    try:
-        wait_for(lambda: "Serving" in log.read_text() or process.poll() is not None)
-        assert process.poll() is None, log.read_text()
+    up = Up(config.parent / "prefect")
+    with up.running(config.with_suffix(".log"), config):
         yield up
-    finally:
-        children = process.children(recursive=True)
-        process.terminate()
-        assert process.wait(60) == 0, log.read_text()
-        assert not [
-            child for child in children if child.is_running() and child.status() != "zombie"
-        ]
-
-
-def wait_for(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return result

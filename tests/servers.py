@@ -1,6 +1,7 @@
 """A loopback HTTP server that can misbehave."""
 
 import hashlib
+import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,22 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def page(*triples, following=None):
+    """A reply of ConceptNet's web API."""
+    found = [
+        {
+            "start": {"@id": start},
+            "rel": {"@id": f"/r/{relation}"},
+            "end": {"@id": end},
+            "weight": 2,
+        }
+        for start, relation, end in triples
+    ]
+    return json.dumps(
+        {"edges": found} | ({"view": {"nextPage": following}} if following else {})
+    ).encode()
+
+
 class FileServer(ThreadingHTTPServer):
     """`files` maps a path to bytes or to (status, bytes). Each request takes one of `faults`:
     a status, or "drop" to break off half way."""
@@ -18,7 +35,7 @@ class FileServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.files, self.faults, self.requests, self.sent = {}, [], [], 0
-        self.ranges = True
+        self.ranges = self.tags = True
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -52,6 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
             start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
             headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
             status, body = 206, body[start:]
+        if not server.tags:
+            del headers["ETag"]
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)

@@ -1,8 +1,5 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pyarrow.compute as pc
 import pytest
@@ -11,16 +8,10 @@ import relgrid
 from benchmarks.common import ROOT
 from relgrid import RelgridError
 from relgrid.bundle.manifest import find_damage
+from tests.corpus import MINI
+from tests.processes import shell
 
 PAIRS = "premise,hypothesis\nA dog,An animal\n"
-MINI = "all-MiniLM-L6-v2"
-
-
-def shell(*arguments, **environment):
-    line = [sys.executable, "-m", "relgrid_flows", *map(str, arguments)]
-    return subprocess.run(
-        line, capture_output=True, text=True, env=os.environ | environment, check=False
-    )
 
 
 def test_all_of_infotabs(command, data, tmp_path):

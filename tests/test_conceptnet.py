@@ -10,6 +10,7 @@ from relgrid import RelgridError
 from relgrid.cache import Cache
 from relgrid.sources import conceptnet, conceptnet_api
 from relgrid.sources.source import EDGES_FILE
+from tests.servers import page
 
 
 def row(relation, start, end, weight=1.0, **notes):
@@ -94,21 +95,6 @@ def test_a_corrupt_download_is_fetched_again(pull, server):
         pull(f"{server.url}/dump.gz")
     server.files["/dump.gz"] = whole
     assert pull(f"{server.url}/dump.gz") == [("dog", "IsA", "pet", 1)]
-
-
-def page(*triples, following=None):
-    found = [
-        {
-            "start": {"@id": start},
-            "rel": {"@id": f"/r/{relation}"},
-            "end": {"@id": end},
-            "weight": 2,
-        }
-        for start, relation, end in triples
-    ]
-    return json.dumps(
-        {"edges": found} | ({"view": {"nextPage": following}} if following else {})
-    ).encode()
 
 
 def test_the_api_is_paged_retried_and_cached(server, build, write, tmp_path):

@@ -1,5 +1,10 @@
 import hashlib
+import os
 import random
+import threading
+import time
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
@@ -40,8 +45,9 @@ def test_a_server_that_ignores_range_starts_over(server, fetch):
     assert fetch() == SHA256
 
 
-def test_a_file_that_changed_between_attempts_is_not_spliced(server, fetch):
-    server.faults = ["drop", 404]
+@pytest.mark.parametrize("tags", [True, False])
+def test_a_file_that_changed_between_attempts_is_not_spliced(server, fetch, tags):
+    server.faults, server.tags = ["drop", 404], tags
     with pytest.raises(RelgridError, match="404"):
         fetch()
     server.files["/file"] = BODY[::-1]
@@ -61,3 +67,23 @@ def test_an_unreachable_host_is_named_without_the_password(fetch):
     with pytest.raises(RelgridError, match="cannot be reached") as caught:
         fetch(f"http://user:secret@127.0.0.1:{free_port()}/file?token=secret")
     assert "secret" not in str(caught.value)
+
+
+def test_a_server_without_tags_is_asked_by_a_date_that_has_passed(tmp_path, write):
+    sent = []
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_request(self, code, size=None):
+            sent.append(code)
+
+    def fetch(text, age):
+        os.utime(write("file", text), (began - age, began - age))
+        with obtain(f"http://127.0.0.1:{files.server_port}/file", cache, True, "") as (path, _):
+            return path.read_text()
+
+    began, cache = time.time(), Cache(tmp_path / "cache")
+    with HTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as files:
+        threading.Thread(target=files.serve_forever, args=(0.01,), daemon=True).start()
+        found = [fetch("a", 60), fetch("a", 60), fetch("b", -60), fetch("c", -60)]
+        files.shutdown()
+    assert (found, sent) == (list("aabc"), [200, 304, 200, 200])

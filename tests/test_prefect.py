@@ -3,7 +3,8 @@ import requests
 
 import relgrid
 from benchmarks.common import ROOT
-from tests.prefect_server import Up, running, wait_for
+from tests.prefect_server import Up, running
+from tests.processes import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +84,7 @@ def test_the_short_name_takes_paths_from_the_callers_folder(up, write, tmp_path)
     [
         (["build-kg", "-p", "inputs=absent.csv"], "ended as Failed: There is no file"),
         (["build-kg", "-p", "encodr=none"], "Did you mean 'encoder'"),
-        (["build"], "serves: build-kg"),
+        (["build"], "refresh-cache"),
     ],
 )
 def test_a_failed_run_fails_the_command(up, arguments, message):

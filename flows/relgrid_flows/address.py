@@ -6,8 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def prefect_home() -> Path:
+    return Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
+
+
 def _note() -> Path:
-    return Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser() / "relgrid-api-url"
+    return prefect_home() / "relgrid-api-url"
 
 
 @contextmanager

@@ -1,62 +1,34 @@
 """The flow `build-kg`: the steps of `relgrid build`, each shard a task."""
 
-import logging
-from collections.abc import Mapping
-from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-from prefect import flow, task
-from prefect.artifacts import create_markdown_artifact
-from prefect.cache_policies import NO_CACHE
+from prefect import flow, get_client
+from prefect.runtime import deployment
 from prefect.states import Completed, Failed, State
-from prefect.task_runners import ThreadPoolTaskRunner
-from pydantic import Field
-from pydantic.fields import FieldInfo
 
 from relgrid.building.order import run_build
-from relgrid.building.runner import MAX_THREADS, Runner, T
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, Text, resolve
-from relgrid_flows.signatures import describe, takes_settings
+from relgrid.settings import BuildSettings, names_config, resolve
+from relgrid_flows.signatures import flow_parameter, takes_settings
+from relgrid_flows.tasks import TaskRunner, publish
 
 
-# relgrid's cache is keyed by content. Prefect's would key on the paths' names.
-@task(cache_policy=NO_CACHE, persist_result=False)
-def _step(job: Any) -> Any:
-    return job()
-
-
-class TaskRunner(Runner):
-    def execute(self, step: str, jobs: Mapping[str, "partial[T]"]) -> list[T]:
-        tasks = {
-            _step.with_options(name=step, task_run_name=name): job for name, job in jobs.items()
-        }
-        if step == "pull":
-            return [as_task(job) for as_task, job in tasks.items()]
-        return [
-            future.result() for future in [as_task.submit(job) for as_task, job in tasks.items()]
-        ]
-
-
-def _parameter(_name: str, field: FieldInfo) -> Any:
-    """`-p out=2024` arrives as a number, and `-p inputs=data` as a string."""
-    kind: Any = field.annotation
-    if kind == list[str]:
-        kind = list[str | int] | str | int
-    elif kind in (str, Text | None):
-        kind = str | int
-    return Annotated[kind | None, Field(description=describe(field))]
-
-
-@flow(name="build-kg", task_runner=ThreadPoolTaskRunner(MAX_THREADS), persist_result=False)
-@takes_settings(BuildSettings, _parameter)
+@flow(name="build-kg", persist_result=False)
+@takes_settings(BuildSettings, flow_parameter)
 def build_kg(**settings: Any) -> State[Any]:
     """Link and encode pairs into a bundle. The parameters are the flags of `relgrid build`."""
-    logging.getLogger("relgrid").setLevel(logging.INFO)
+    if deployment.id and names_config(settings.get("inputs")):
+        settings = _without_defaults(settings)
     try:
         summary = run_build(resolve(BuildSettings, settings), TaskRunner())
     except RelgridError as error:
         return Failed(message=str(error))
-    indented = "".join(f"    {line}\n" for line in str(summary).splitlines())
-    create_markdown_artifact(indented, key="build-summary")
+    publish(str(summary), "build-summary")
     return Completed(message=str(summary), data=str(summary.out))
+
+
+def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    """A .toml file is a whole build. The deployment's `out` would send it over another bundle."""
+    with get_client(sync_client=True) as client:
+        defaults = client.read_deployment(deployment.id).parameters
+    return {name: value for name, value in settings.items() if value != defaults.get(name)}

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, system_error
 from relgrid_flows.commands import app, building, looking, serving  # noqa: F401
 
 
@@ -18,7 +18,4 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(
-            f"Error: {place}{error.strerror or error}. Check the path, permissions and free space."
-        )
+        sys.exit(f"Error: {system_error(error)}")

@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, anchor_paths, resolve
-from relgrid.sources.download import public
+from relgrid.settings import BuildSettings, RefreshSettings, Settings, anchor_paths, validate
+from relgrid.sources.network import public
 from relgrid_flows.address import announced
+
+_PARAMETERS: dict[str, type[Settings]] = {
+    "build-kg": BuildSettings,
+    "refresh-cache": RefreshSettings,
+}
 
 
 def run_deployment(name: str, assignments: Sequence[str], wait: bool) -> str:
-    parameters = _parameters(assignments)
+    parameters = _parameters(name.partition("/")[0], assignments)
     if "PREFECT_API_URL" not in os.environ and (api := announced()):
         os.environ["PREFECT_API_URL"] = api
 
@@ -68,7 +73,7 @@ def reaching(api: str) -> Iterator[None]:
         ) from None
 
 
-def _parameters(assignments: Sequence[str]) -> dict[str, Any]:
+def _parameters(flow: str, assignments: Sequence[str]) -> dict[str, Any]:
     """Checked here, with relative paths taken from this folder and not from the server's."""
     given = {}
     for assignment in assignments:
@@ -80,4 +85,7 @@ def _parameters(assignments: Sequence[str]) -> dict[str, Any]:
         except ValueError:
             value = text
         given[name.replace("-", "_")] = value
-    return anchor_paths(resolve(BuildSettings, given).model_dump(exclude_unset=True), Path.cwd())
+    if flow not in _PARAMETERS:
+        return given
+    checked = validate(_PARAMETERS[flow], given).model_dump(exclude_unset=True)
+    return anchor_paths(checked, Path.cwd())

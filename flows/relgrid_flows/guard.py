@@ -3,9 +3,16 @@
 CORS alone stops a page from reading answers, but not from sending a request that starts a run.
 """
 
+import os
+import signal
+import sys
+import threading
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
+
+from relgrid_flows.address import prefect_home
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -32,3 +39,26 @@ def create_app() -> App:
             )
 
     return guarded
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main(host: str, port: str, parent: str) -> None:
+    import uvicorn
+
+    os.environ.setdefault("PREFECT_SERVER_UI_API_URL", "/api")
+    os.environ.setdefault("PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT", "false")
+    # Prefect would unpack its UI into site-packages, which the user may not own.
+    os.environ.setdefault("PREFECT_SERVER_UI_STATIC_DIRECTORY", str(prefect_home() / "ui"))
+    threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
+    uvicorn.run(
+        create_app(), host=host, port=int(port), log_level="warning", timeout_graceful_shutdown=2
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

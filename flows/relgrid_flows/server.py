@@ -1,6 +1,5 @@
 """`relgrid up`: a Prefect server, and the deployments served against it."""
 
-import asyncio
 import errno
 import ipaddress
 import os
@@ -12,11 +11,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 import requests
 
+from relgrid.config import find_config
 from relgrid.errors import RelgridError
 from relgrid.settings import read_config
 from relgrid_flows.address import announce
@@ -25,43 +24,27 @@ START_SECONDS = 180
 PASSWORD = "PREFECT_SERVER_API_AUTH_STRING"
 
 
-def bring_up(config: Path | None, host: str, port: int, api: str | None) -> None:
-    if config is None and Path("relgrid.toml").exists():
-        config = Path("relgrid.toml")
-    defaults = read_config(config) if config else {}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def bring_up(config: Path | None, host: str, port: int, api: str | None, server_only: bool) -> None:
+    if api and server_only:
+        raise RelgridError("With --api and --server-only nothing would run. Leave one out.")
+    config = find_config(config)
+    values = read_config(config) if config else {}
+    for interruption in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(interruption) == signal.SIG_DFL:
+            signal.signal(interruption, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _children_stopped():
-        address = api or _start_server(host, port)
+        address = api.rstrip("/") if api else _start_server(host, port)
+        if server_only:
+            print(f"Serving Prefect's API at {address}", flush=True)
+            os.wait()
+            raise RelgridError("The Prefect server ended. Its messages are above.")
         # Prefect reads its settings once, at import.
         os.environ["PREFECT_API_URL"] = address
         os.environ.setdefault("PREFECT_LOGGING_EXTRA_LOGGERS", "relgrid")
+        from relgrid_flows.deployments import serve
+
         with announce(address):
-            _serve(address, defaults)
-
-
-def _serve(api: str, defaults: dict[str, Any]) -> None:
-    from prefect.runner import Runner
-    from prefect.types.entrypoint import EntrypointType
-
-    from relgrid_flows.build_flow import build_kg
-    from relgrid_flows.client import reaching
-
-    runner = Runner(name="relgrid", query_seconds=1, prefetch_seconds=1)
-    with reaching(api):
-        runner.add_flow(
-            build_kg,
-            name="build-kg",
-            parameters=defaults,
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-    print(
-        f"Serving build-kg. The UI is at {api.removesuffix('/api')}. Stop with Ctrl-C.\n"
-        "In another terminal:\n"
-        "  relgrid run build-kg\n"
-        f"  PREFECT_API_URL={api} prefect deployment run build-kg/build-kg",
-        flush=True,
-    )
-    asyncio.run(runner.start())
+            serve(address, config, values)
 
 
 def _start_server(host: str, port: int) -> str:
@@ -73,13 +56,9 @@ def _start_server(host: str, port: int) -> str:
         os.environ.setdefault("PREFECT_API_AUTH_STRING", os.environ[PASSWORD])
     environment = os.environ | {
         "PREFECT_API_URL": f"{origin}/api",
-        "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,
-        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     }
-    command = [sys.executable, "-m", "uvicorn", "--factory", "relgrid_flows.guard:create_app"]
-    command += ["--host", host, "--port", str(port), "--log-level", "warning"]
-    command += ["--timeout-graceful-shutdown", "2"]
+    command = [sys.executable, "-m", "relgrid_flows.guard", host, str(port), str(os.getpid())]
     print(f"Starting a Prefect server on {origin}", flush=True)
     # In a session of its own, Ctrl-C reaches it only after the deployments have signed off.
     server = subprocess.Popen(
@@ -127,7 +106,12 @@ def _children_stopped() -> Iterator[None]:
     finally:
         for interruption in (signal.SIGINT, signal.SIGTERM):
             signal.signal(interruption, signal.SIG_IGN)
-        children = psutil.Process().children(recursive=True)
+        # multiprocessing's tracker ignores signals, and ends with this process.
+        children = [
+            child
+            for child in psutil.Process().children(recursive=True)
+            if "resource_tracker" not in " ".join(child.as_dict(["cmdline"])["cmdline"] or ())
+        ]
         for stop in (psutil.Process.terminate, psutil.Process.kill):
             for child in children:
                 with suppress(psutil.NoSuchProcess):

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from relgrid.settings import Settings
+from relgrid.settings import Settings, Text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,6 +35,16 @@ def takes_settings(
         return function
 
     return decorate
+
+
+def flow_parameter(_name: str, field: FieldInfo) -> Any:
+    """`-p out=2024` arrives as a number, and `-p inputs=data` as a string."""
+    kind: Any = field.annotation
+    if kind == list[str]:
+        kind = list[str | int] | str | int
+    elif kind in (str, Text | None):
+        kind = str | int
+    return Annotated[kind | None, Field(description=describe(field))]
 
 
 def describe(field: FieldInfo) -> str:

@@ -51,13 +51,13 @@ class SourceSettings(Settings):
     wordnet: Text = "builtin"
     """WordNet: a zip, a folder, a URL, none, or builtin (3.0)."""
     triples: Texts = []
-    """Your own graph: a file with the columns head, relation, tail[, weight], or GraphML."""
+    """Your own graph: a file or URL with the columns head, relation, tail[, weight], or GraphML."""
     templates: Text | None = None
     """A file that adds or overrides relations: columns name, symmetric, forward, backward."""
     cache: Text | None = None
     """The cache folder. Without it: RELGRID_CACHE, else ./kg_cache."""
     refresh: bool = False
-    """Fetch sources that have a URL again instead of using the cached copy."""
+    """Ask the sources that have a URL whether they have changed."""
 
     @property
     def cache_root(self) -> Path:
@@ -112,7 +112,7 @@ class EncoderSettings(Settings):
     encoder_revision: Text | None = None
     """The model's branch, tag or commit."""
     device: str = "auto"
-    """cuda, cuda:1, mps or cpu. auto takes the first of these that is there."""
+    """cuda (every GPU), mps or cpu; auto takes the first that is there. cuda:0,cuda:2 picks."""
     precision: Literal["auto", "float32"] = "auto"
     """auto computes in 16 bits where the hardware has them and the model stays accurate."""
     vector_type: Literal["float32", "float16"] = "float32"
@@ -133,6 +133,27 @@ class BuildSettings(EncoderSettings, ReadSettings, LinkerSettings):
     """The bundle's folder."""
     with_graph: bool = False
     """Copy the compiled graph into the bundle, for linking on another machine."""
+    dask: str | None = None
+    """A Dask scheduler's address, such as tcp://host:8786. Its workers link and encode."""
+
+
+class RefreshSettings(Settings):
+    config: Text | None = None
+    """The .toml file that names the builds. Without it: ./relgrid.toml."""
+    cache: Text | None = None
+    """The cache folder, in place of the file's."""
+
+
+class ServeSettings(Settings):
+    """The keys of a .toml file that concern `relgrid up` and `relgrid refresh` alone."""
+
+    builds: Texts = []
+    schedule: str = "0 3 * * 1"
+    timezone: str = "UTC"
+
+
+class _FileSettings(ServeSettings, BuildSettings):
+    pass
 
 
 PAPER = {
@@ -141,7 +162,10 @@ PAPER = {
     "encoder": "sentence-transformers/all-mpnet-base-v2",
     "top_rows": 4,
 }
-_PATHS = ("inputs", "out", "conceptnet", "wordnet", "triples", "templates", "cache", "tables")
+_PATHS = (
+    "inputs", "out", "conceptnet", "wordnet", "triples", "templates", "cache", "tables", "builds",
+    "config",
+)  # fmt: skip
 _KEYWORDS = ("none", "official", "builtin", "api")
 
 S = TypeVar("S", bound=Settings)
@@ -154,15 +178,23 @@ def resolve(kind: type[S], given: Mapping[str, Any]) -> S:
         inputs: list[str] = []
         from_files: dict[str, Any] = {}
         for item in _texts(values["inputs"]):
-            if str(item).lower().endswith(".toml"):
-                from_files |= read_config(Path(item))
+            if names_config(item):
+                from_files |= only(kind, read_config(Path(item)))
                 inputs += from_files.pop("inputs", [])
             else:
                 inputs.append(item)
         values = from_files | values | {"inputs": inputs}
     if values.get("preset") == "paper":
-        values = {name: PAPER[name] for name in PAPER if name in kind.model_fields} | values
-    return _validate(kind, values, "")
+        values = only(kind, PAPER) | values
+    return validate(kind, values)
+
+
+def names_config(inputs: Any) -> bool:
+    return any(str(item).lower().endswith(".toml") for item in _texts(inputs))
+
+
+def only(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in kind.model_fields}
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -174,7 +206,7 @@ def read_config(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
     named = {name.lower().replace("-", "_"): value for name, value in document.items()}
-    values = _validate(BuildSettings, named, f"{path}: ").model_dump(exclude_unset=True)
+    values = validate(_FileSettings, named, f"{path}: ").model_dump(exclude_unset=True)
     return anchor_paths(values, path.absolute().parent)
 
 
@@ -208,7 +240,7 @@ def _anchor(location: str, folder: Path) -> str:
     return f"{name}={path}" if name else str(path)
 
 
-def _validate(kind: type[S], values: Mapping[str, Any], where: str) -> S:
+def validate(kind: type[S], values: Mapping[str, Any], where: str = "") -> S:
     try:
         return kind(**values)
     except ValidationError as error:

@@ -1,6 +1,9 @@
 """Commands that make bundles and keep the cache."""
 
+import sys
 from typing import Annotated, Any
+
+from cyclopts import App
 
 from relgrid import settings as kinds
 from relgrid_flows.commands import BUILDING, Main, app, flag
@@ -19,3 +22,54 @@ def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
     from relgrid.building.runner import Runner
 
     print(run_build(kinds.resolve(kinds.BuildSettings, settings | {"inputs": inputs}), Runner()))
+
+
+@app.command(group=BUILDING)
+def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
+    """Check a configuration's sources and inputs, and rebuild the bundles that they affect.
+
+    Args:
+        config: The .toml file that names the builds. Default: ./relgrid.toml.
+        cache: The cache folder, in place of the file's.
+    """
+    from relgrid.building.refresh import run_refresh
+    from relgrid.building.runner import Runner
+
+    report = run_refresh(kinds.RefreshSettings(config=config, cache=cache), Runner)
+    if report.failed:
+        sys.exit(report.text)
+    print(report.text)
+
+
+cache_app = App(name="cache", help="Show and free the cache's space.", group=BUILDING)
+app.command(cache_app)
+
+
+@cache_app.command
+def ls(*, cache: str | None = None) -> None:
+    """Show what the cache holds, and what pruning would free.
+
+    Args:
+        cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
+    """
+    from relgrid.cache import Cache, upkeep
+
+    root = kinds.cache_root(cache)
+    print(f"Cache: {root}\n{upkeep.describe(upkeep.take_stock(Cache(root)))}")
+
+
+@cache_app.command
+def prune(*, cache: str | None = None, old_graphs: bool = False) -> None:
+    """Remove what the latest build of no existing bundle used.
+
+    Args:
+        cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
+        old_graphs: Also the graphs of replaced, moved or deleted bundles. A copy of such a bundle,
+            or a run trained on it, can then no longer link new text.
+    """
+    from rich.filesize import decimal
+
+    from relgrid.cache import Cache, upkeep
+
+    removed = upkeep.prune(Cache(kinds.cache_root(cache)), old_graphs)
+    print(f"Removed {len(removed):,} entries, {decimal(sum(item.size for item in removed))}.")

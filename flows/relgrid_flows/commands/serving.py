@@ -16,6 +16,7 @@ def up(
     port: int = 4200,
     host: str = "127.0.0.1",
     api: str | None = None,
+    server_only: bool = False,
 ) -> None:
     """Start a Prefect server and serve the deployments, until stopped.
 
@@ -24,10 +25,11 @@ def up(
         port: Default: 4200.
         host: Beyond loopback it needs PREFECT_SERVER_API_AUTH_STRING=user:password.
         api: Start no server, and serve against the one with this API address.
+        server_only: Serve no deployments. Another `relgrid up --api URL` does that.
     """
     from relgrid_flows.server import bring_up
 
-    bring_up(config, host, port, api)
+    bring_up(config, host, port, api, server_only)
 
 
 @app.command(group=PREFECT)
@@ -38,10 +40,10 @@ def run(
     param: Annotated[list[str] | None, Parameter(alias="-p")] = None,
     wait: Annotated[bool, Parameter(negative="--no-wait", alias="--watch")] = True,
 ) -> None:
-    """Run a deployment that `relgrid up` serves, such as build-kg.
+    """Run a deployment that `relgrid up` serves: build-kg, refresh-cache or train-model.
 
     Args:
-        param: NAME=VALUE, named as the flags of `relgrid build`. A list is written as JSON.
+        param: NAME=VALUE, named as the command's flags. A list is written as JSON.
         wait: Wait for the run's end, and fail if it fails.
     """
     from relgrid_flows.client import run_deployment

@@ -1,5 +1,6 @@
 """`relgrid.build`."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from relgrid.building.in_memory import as_inputs, as_triples, has_frames
@@ -17,9 +18,16 @@ def build(inputs: Any, out: Any = None, **settings: Any) -> reader.Bundle:
     split names to them. `triples` may also be a DataFrame or a networkx graph.
     """
     cache = Cache(cache_root(settings.get("cache")))
-    if settings.get("triples") is not None:
-        settings["triples"] = as_triples(settings["triples"], cache)
     if has_frames(inputs):
         settings.setdefault("tables", ".")
-    given = settings | {"inputs": as_inputs(inputs, cache), "out": out}
-    return reader.open(run_build(resolve(BuildSettings, given), Runner()).out)
+    triples = settings.get("triples")
+    # A .toml file may name another cache, so this one is touched only for what is in memory.
+    with (
+        cache.in_use()
+        if has_frames(inputs) or (triples is not None and has_frames(triples))
+        else nullcontext()
+    ):
+        if triples is not None:
+            settings["triples"] = as_triples(triples, cache)
+        given = settings | {"inputs": as_inputs(inputs, cache), "out": out}
+        return reader.open(run_build(resolve(BuildSettings, given), Runner()).out)

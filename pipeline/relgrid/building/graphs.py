@@ -22,13 +22,14 @@ Texts = Callable[[str], Iterable[Sequence[str]]]
 """Batches of the texts of one side, "premise" or "hypothesis"."""
 
 
-def prepare_graph(settings: LinkerSettings, runner: Runner, texts: Texts | None = None) -> Path:
+def prepare_graph(
+    settings: LinkerSettings, runner: Runner, cache: Cache, texts: Texts | None = None
+) -> Path:
     """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
-    cache = Cache(settings.cache_root)
     jobs: dict[str, partial[Source]] = {}
     relation_table(templates=settings.templates)
     for number, location in enumerate(settings.triples, 1):
-        jobs[f"pull triples {number}"] = partial(pull_triples, location, cache)
+        jobs[f"pull triples {number}"] = partial(pull_triples, location, cache, settings.refresh)
     if settings.wordnet.lower() != "none":
         jobs["pull WordNet"] = partial(pull_wordnet, settings.wordnet, cache, settings.refresh)
     if settings.conceptnet.lower() == "api":
@@ -40,7 +41,7 @@ def prepare_graph(settings: LinkerSettings, runner: Runner, texts: Texts | None 
         jobs["pull ConceptNet"] = partial(
             pull_conceptnet, settings.conceptnet, cache, settings.refresh
         )
-    sources = runner.many("pull", jobs)
+    sources = [runner.one("pull", job, name) for name, job in jobs.items()]
     return runner.one(
         "compile", partial(compile_graph, sources, settings.method, settings.hops, cache)
     )

@@ -2,16 +2,15 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.bundle.manifest import file_digest
-from relgrid.cache import Cache
+from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.records.layout import cell_text
 from relgrid.sources.source import EDGES
@@ -93,13 +92,14 @@ def _column(values: Any) -> pa.Array:
 
 
 def _spool(cache: Cache, name: str, write: Callable[[str], Any]) -> str:
-    cache.root.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache.root, prefix=".") as scratch:
-        file = Path(scratch, f"{name}.parquet")
+    file = cache.scratch("frames", uuid4().hex).with_suffix(".part")
+    try:
         write(str(file))
         entry = cache.entry(
             "frames",
-            f"{name}-{file_digest(file)[:32]}",
-            lambda folder: file.rename(folder / file.name).name,
+            digest(name, file_digest(file)),
+            lambda folder: file.rename(folder / f"{name}.parquet").name,
         )
-    return str(entry / file.name)
+    finally:
+        file.unlink(missing_ok=True)
+    return str(entry / f"{name}.parquet")

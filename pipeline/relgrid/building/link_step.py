@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +39,21 @@ def link_shard(
     def make(folder: Path) -> dict[str, Any]:
         pairs = shard.load()
         try:
-            return _link(LinkFinder(Graph(graph), settings, table), pairs, folder)
+            return _link(
+                LinkFinder(_open(graph, graph.stat().st_ctime_ns), settings, table), pairs, folder
+            )
         except linking.TooManyLinks as error:
             raise RelgridError(
                 f"Split {shard.split}, id {pairs['id'][error.pair]}: {error}"
             ) from None
 
     return cache.entry("links", link_key(shard, graph, settings, table), make)
+
+
+@lru_cache(maxsize=1)
+def _open(graph: Path, _made: int) -> Graph:
+    """Once for each process, unless the folder has been made again."""
+    return Graph(graph)
 
 
 def keep_top_rows(

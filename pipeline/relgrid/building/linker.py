@@ -13,7 +13,7 @@ from relgrid.building.runner import Runner
 from relgrid.building.verbalize import verbalize
 from relgrid.bundle.link import Link
 from relgrid.bundle.versions import GRAPH, pin
-from relgrid.cache import Cache
+from relgrid.cache import Cache, is_whole
 from relgrid.datasets.tables import inline_table
 from relgrid.datasets.wording import premise_of
 from relgrid.errors import RelgridError
@@ -28,10 +28,12 @@ class Linker:
     """Takes the source and link settings of `relgrid.build`. Threads may share one."""
 
     def __init__(self, _texts: Texts | None = None, /, **given: Any) -> None:
-        if given.get("triples") is not None:
-            given["triples"] = as_triples(given["triples"], Cache(cache_root(given.get("cache"))))
-        settings = resolve(LinkerSettings, given)
-        graph = Graph(prepare_graph(settings, Runner(), _texts))
+        cache = Cache(cache_root(given.get("cache")))
+        with cache.in_use():
+            if given.get("triples") is not None:
+                given["triples"] = as_triples(given["triples"], cache)
+            settings = resolve(LinkerSettings, given)
+            graph = Graph(prepare_graph(settings, Runner(), cache, _texts))
         self._finder = LinkFinder(
             graph, settings, relation_table(graph.relations, settings.templates)
         )
@@ -52,11 +54,11 @@ class Linker:
                 )
             caches = Cache(cache_root(cache)), Cache(folder / about["cache"])
             places = [root / GRAPH, *(cache.path("graphs", about["digest"]) for cache in caches)]
-            place = next((place for place in places if (place / "notes.json").exists()), None)
+            place = next((place for place in places if is_whole(place)), None)
             if place is None:
                 raise RelgridError(
-                    f"The graph of {folder} ({about['digest']}) is not in {caches[0].root}. Pass "
-                    "the cache that built it, or build the bundle with --with-graph."
+                    f"The graph of {folder} ({about['digest']}) is not in {caches[0].root}, or is "
+                    "damaged. Pass the cache that built it, or build it again with --with-graph."
                 )
             linker = cls.__new__(cls)
             table = [Relation(**relation) for relation in manifest["relations"]]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from relgrid.arrays import present
 from relgrid.bundle.writer import part_path, write_table
 from relgrid.cache import Cache, digest
 
@@ -23,14 +24,14 @@ def merge_shards(shards: Sequence[Path], cache: Cache) -> Path:
 
 def _merge(shards: Sequence[Path], name: str, folder: Path) -> int:
     key, size = TABLES[name]
-    paths = [shard / f"{name}.parquet" for shard in shards]
-    ids = [pq.ParquetFile(path).read([key])[key].to_numpy() for path in paths]
-    is_first = np.zeros(sum(map(len, ids)), bool)
-    is_first[np.unique(np.concatenate(ids), return_index=True)[1]] = True
-    masks = np.split(is_first, np.cumsum(list(map(len, ids)))[:-1])
-    table = pa.concat_tables(
-        pq.ParquetFile(path).read().filter(mask) for path, mask in zip(paths, masks, strict=True)
-    ).combine_chunks()
+    seen, parts = np.empty(0, np.int64), []
+    for shard in shards:
+        part = pq.ParquetFile(shard / f"{name}.parquet").read()
+        ids, first = np.unique(part[key].to_numpy(), return_index=True)
+        new = ~present(seen, ids)
+        seen = np.insert(seen, seen.searchsorted(ids[new]), ids[new])
+        parts.append(part.take(first[new]))
+    table = pa.concat_tables(parts).combine_chunks()
     order = table[key].to_numpy().argsort()
     for number, start in enumerate(range(0, max(1, len(order)), size)):
         write_table(table.take(order[start : start + size]), part_path(folder, number))

@@ -1,33 +1,35 @@
-"""The order of a build's steps. The command line, Python and the flow all run this."""
+"""The order of a build's steps. The command line, Python and the flows all run this."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from relgrid.building.encode_step import describe_device, encode_part
+from relgrid.building import encode_step
+from relgrid.building.changes import describe_changes, triple_ids
+from relgrid.building.cluster import run_on_cluster
 from relgrid.building.graphs import prepare_graph
 from relgrid.building.link_step import link_key, link_shard
 from relgrid.building.merge_step import merge_shards
-from relgrid.building.runner import Runner
+from relgrid.building.runner import MAX_THREADS, Job, Runner, T
 from relgrid.building.summary import Summary
 from relgrid.building.write_step import Plan, write_bundle
-from relgrid.bundle.manifest import find_damage, read_manifest
-from relgrid.bundle.versions import check_destination
+from relgrid.bundle.manifest import Manifest, find_damage, read_manifest
+from relgrid.bundle.versions import claim
 from relgrid.cache import Cache, digest, read_notes
+from relgrid.cache.upkeep import record_build
 from relgrid.datasets.shards import read_data
-from relgrid.encoding.models import find_model
+from relgrid.encoding.models import Model, find_model
 from relgrid.encoding.vector_cache import VectorCache
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, system_error
 from relgrid.relations import relation_table
-from relgrid.settings import BuildSettings
+from relgrid.settings import BuildSettings, EncoderSettings
 
 log = logging.getLogger("relgrid")
 
 
 def run_build(settings: BuildSettings, runner: Runner) -> Summary:
-    """What can fail quickly comes first: the folder, the model's name, the device, the data."""
     if not settings.out:
         raise RelgridError("Say where the bundle goes, with --out DIR.")
     out, cache = Path(settings.out).expanduser().absolute(), Cache(settings.cache_root)
@@ -35,55 +37,96 @@ def run_build(settings: BuildSettings, runner: Runner) -> Summary:
         raise RelgridError(
             f"The cache {cache.root} would lie inside the bundle. Pass another --out or --cache."
         )
-    previous = check_destination(out)
-    model = vectors = None
-    if settings.encoder.lower() != "none":
-        model = find_model(settings.encoder, settings.encoder_revision, settings.refresh)
-        vectors = VectorCache(cache, model, settings.precision)
-        # Finding the device imports torch, which a build with cached vectors can do without.
-        now = not vectors.segments() or (settings.device not in ("auto", "cpu") and not previous)
-        log.info(
-            "Encoder %s, device %s",
-            model.name,
-            describe_device(settings) if now else f"{settings.device}, if any sentence is new",
-        )
-    data = runner.one("read", partial(read_data, settings, cache))
+    try:
+        with claim(out) as previous, cache.in_use():
+            return _Build(settings, runner, cache).run(out, previous)
+    except OSError as error:
+        raise system_error(error) from error
 
-    def texts(side: str) -> Iterator[list[str]]:
-        return (shard.load()[side].unique().to_pylist() for shard in data.shards)
 
-    graph = prepare_graph(settings, runner, texts)
-    relations = relation_table(read_notes(graph)["relations"], settings.templates)
-    plan = Plan(settings, out, data, graph, relations, model)
-    key = digest(
-        plan.describe(),
-        [(shard.split, link_key(shard, graph, settings, relations)) for shard in data.shards],
-    )
-    if previous and previous.get("key") == key and not find_damage(out):
-        return Summary(out, previous, runner.seconds, data.empty_texts, encoded=0, unchanged=True)
+class _Build:
+    def __init__(self, settings: BuildSettings, runner: Runner, cache: Cache) -> None:
+        self.settings, self.runner, self.cache = settings, runner, cache
 
-    numbers: Counter[str] = Counter()
-    jobs = {}
-    for shard in data.shards:
-        numbers[shard.split] += 1
-        jobs[f"link {shard.split} {numbers[shard.split]}"] = partial(
-            link_shard, shard, graph, settings, relations, cache
-        )
-    linked = runner.many("link", jobs)
-    merged = runner.one("merge", partial(merge_shards, linked, cache))
-    encoded = 0
-    if model and vectors:
-        parts = enumerate(sorted((merged / "sentences").iterdir()), 1)
-        encoded = sum(
-            runner.many(
-                "encode",
-                {
-                    f"encode {n}": partial(encode_part, part, model, settings, vectors)
-                    for n, part in parts
-                },
+    def run(self, out: Path, previous: Manifest | None) -> Summary:
+        plan = self._plan(out, previous)
+        shards = plan.data.shards
+        keys = [link_key(shard, plan.graph, self.settings, plan.relations) for shard in shards]
+        key = digest(plan.describe(), [shard.split for shard in shards], keys)
+        summary = partial(Summary, out, self.runner.seconds, plan.data.empty_texts)
+        record_build(self.cache, out, plan.graph, keep_earlier=True)
+        if previous and previous.get("key") == key and not find_damage(out):
+            return summary(previous, unchanged=True)
+
+        linked = self._link(plan)
+        merged = self.runner.one("merge", partial(merge_shards, linked, self.cache))
+        vectors = self._vectors(plan.model) if plan.model else None
+        encoded = self._encode(merged, plan.model) if plan.model else 0
+        before = triple_ids(out)
+        self.runner.one("write", partial(write_bundle, plan, key, linked, merged, vectors))
+        record_build(self.cache, out, plan.graph, keep_earlier=False)
+        manifest = read_manifest(out)
+        changes = describe_changes(previous, manifest, before, triple_ids(out)) if previous else ()
+        return summary(manifest, encoded, tuple(changes))
+
+    def _plan(self, out: Path, previous: Manifest | None) -> Plan:
+        """What can fail quickly comes first: the model's name, the device, the data."""
+        settings, model = self.settings, None
+        if settings.encoder.lower() != "none":
+            finding = partial(find_model, settings.encoder, settings.encoder_revision)
+            model = self.runner.one("pull", finding, "find the encoder")
+            log.info("Encoder %s, device %s", model.name, self._device(model, previous))
+        data = self.runner.one("read", partial(read_data, settings, self.cache))
+
+        def texts(side: str) -> Iterator[list[str]]:
+            return (shard.load()[side].unique().to_pylist() for shard in data.shards)
+
+        graph = prepare_graph(settings, self.runner, self.cache, texts)
+        relations = relation_table(read_notes(graph)["relations"], settings.templates)
+        return Plan(settings, out, data, graph, relations, model)
+
+    def _device(self, model: Model, previous: Manifest | None) -> str:
+        """Finding the device imports torch, which a build with cached vectors can do without."""
+        name = self.settings.device
+        if self.settings.dask:
+            return f"{name} on each Dask worker"
+        if self._vectors(model).segments() and (previous or name in ("auto", "cpu")):
+            return f"{name}, if any sentence is new"
+        return encode_step.describe_devices(self.settings)
+
+    def _vectors(self, model: Model) -> VectorCache:
+        return VectorCache(self.cache, model, self.settings.precision)
+
+    def _link(self, plan: Plan) -> list[Path]:
+        numbers: Counter[str] = Counter()
+        jobs = {}
+        for shard in plan.data.shards:
+            numbers[shard.split] += 1
+            jobs[f"link {shard.split} {numbers[shard.split]}"] = partial(
+                link_shard, shard, plan.graph, self.settings, plan.relations, self.cache
             )
+        linked = self._spread("link", jobs, plan.graph, lambda: MAX_THREADS)
+        self.cache.used.update(linked)
+        return linked
+
+    def _encode(self, merged: Path, model: Model) -> int:
+        """Returns how many sentences were new."""
+        settings, vectors = (
+            EncoderSettings(**self.settings.part(EncoderSettings)),
+            self._vectors(model),
         )
-    runner.one("write", partial(write_bundle, plan, key, linked, merged, vectors))
-    return Summary(
-        out, read_manifest(out), runner.seconds, data.empty_texts, encoded, unchanged=False
-    )
+        new = encode_step.count_new(merged, vectors)
+        jobs = {
+            f"encode {number}": partial(encode_step.encode_part, part, model, settings, vectors)
+            for number, part in enumerate(new, 1)
+        }
+        if jobs:
+            self._spread("encode", jobs, merged, lambda: len(encode_step.local_devices(settings)))
+        return sum(new.values())
+
+    def _spread(
+        self, step: str, jobs: Mapping[str, Job[T]], needed: Path, at_once_here: Callable[[], int]
+    ) -> list[T]:
+        if self.settings.dask:
+            return run_on_cluster(self.settings.dask, self.runner, step, jobs, needed)
+        return self.runner.many(step, jobs, at_once_here())

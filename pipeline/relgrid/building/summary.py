@@ -9,11 +9,12 @@ from relgrid.bundle.manifest import Manifest
 @dataclass(frozen=True)
 class Summary:
     out: Path
-    manifest: Manifest
     seconds: dict[str, float]
     empty_texts: int
-    encoded: int
-    unchanged: bool
+    manifest: Manifest
+    encoded: int = 0
+    changes: tuple[str, ...] = ()
+    unchanged: bool = False
 
     def __str__(self) -> str:
         manifest, counts = self.manifest, self.manifest["counts"]
@@ -43,6 +44,7 @@ class Summary:
             lines.append(
                 "No pair has a link. Check the texts' language, the graph and the filters."
             )
+        lines += self.changes
         lines.append(", ".join(f"{step} {seconds:.1f} s" for step, seconds in self.seconds.items()))
         lines.append(f"Bundle{' (unchanged)' * self.unchanged}: {self.out}")
         return "\n".join(lines)

@@ -47,6 +47,7 @@ class Plan:
         return {
             "relgrid": version("relgrid"),
             "inputs": self.data.inputs,
+            "tables": self.data.tables,
             "settings": reading | {"preset": settings.preset, "with_graph": settings.with_graph},
             "linker": {"version": LINKER_VERSION} | settings.part(LinkSettings),
             "sources": read_notes(self.graph)["sources"],

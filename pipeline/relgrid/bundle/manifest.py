@@ -25,6 +25,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def require_unchanged(path: Path, sha256: str) -> None:
+    """What was read from a file must not be stored under the digest of other bytes."""
+    if file_digest(path) != sha256:
+        raise RelgridError(f"{path} changed while it was read. Try again once it is written.")
+
+
 def folder_digest(folder: Path) -> str:
     """One SHA-256 for the names and bytes of a folder's files, hidden ones apart."""
     names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

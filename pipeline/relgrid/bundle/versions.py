@@ -7,10 +7,12 @@ DIR/manifest.json, DIR/examples, ...   links through .current, which never chang
 A reader holds a shared lock on its version's manifest, and a writer removes only unlocked ones.
 """
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -18,9 +20,13 @@ from typing import IO
 from relgrid.bundle.manifest import MANIFEST, Manifest, NotABundle, read_manifest
 from relgrid.bundle.schema import TABLES
 from relgrid.errors import RelgridError
+from relgrid.locks import locked
 
 VERSIONS, CURRENT, GRAPH = ".versions", ".current", "graph"
 _PUBLIC = (*TABLES, GRAPH, MANIFEST)
+_LOCK = ".lock"
+
+log = logging.getLogger("relgrid")
 
 
 def pin(folder: Path) -> tuple[Manifest, Path, IO[bytes]]:
@@ -68,37 +74,39 @@ def check_destination(out: Path) -> Manifest | None:
 
 
 @contextmanager
+def claim(out: Path) -> Iterator[Manifest | None]:
+    """Be the one writer of `out`. Yields the manifest of the bundle that is there, if any."""
+    check_destination(out)
+    versions = out / VERSIONS
+    made = [folder for folder in (versions, *versions.parents) if not folder.exists()]
+    waiting = partial(log.info, "Waiting for another build of %s", out)
+    try:
+        with locked(versions / _LOCK, if_taken=waiting):
+            yield check_destination(out)
+            _prune(versions, keep=read_manifest(out)["version"])
+    finally:
+        with suppress(OSError):
+            for folder in made:
+                folder.rmdir()
+
+
+@contextmanager
 def new_version(out: Path, key: str) -> Iterator[tuple[Path, str, Manifest | None]]:
-    """Yields (an empty folder, its version's name, the manifest that it replaces).
+    """Within `claim`, yields (an empty folder, its version's name, the manifest that it replaces).
 
     When the block ends without an error, that folder becomes the bundle.
     """
-    import fcntl
-
-    check_destination(out)
-    created = not out.exists()
     versions = out / VERSIONS
-    versions.mkdir(parents=True, exist_ok=True)
-    lock = os.open(versions, os.O_RDONLY)
     draft = versions / ".draft"
+    name = next(n for i in count() if not (versions / (n := f"{key[:16]}-{i}")).exists())
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        name = next(n for i in count() if not (versions / (n := f"{key[:16]}-{i}")).exists())
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
         yield draft, name, check_destination(out)
         _sync(*draft.rglob("*"), draft)
         _switch(out, draft.rename(versions / name))
-        _prune(versions, keep=name)
-    except BaseException:
-        shutil.rmtree(draft, ignore_errors=True)
-        with suppress(OSError):
-            versions.rmdir()
-            if created:
-                out.rmdir()
-        raise
     finally:
-        os.close(lock)
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _switch(out: Path, version: Path) -> None:
@@ -138,7 +146,7 @@ def _prune(versions: Path, keep: str) -> None:
     import fcntl
 
     for version in versions.iterdir():
-        if version.name != keep:
+        if version.name not in (keep, _LOCK):
             with suppress(BlockingIOError):
                 with (
                     suppress(FileNotFoundError, NotADirectoryError),

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from relgrid.bundle.manifest import file_digest
+from relgrid.bundle.manifest import file_digest, require_unchanged
 from relgrid.bundle.schema import OPTIONAL_COLUMNS, TEXT_COLUMNS
 from relgrid.cache import Cache, digest, read_notes
 from relgrid.datasets import extras, tables
@@ -62,6 +63,8 @@ class Data:
     labels: list[str]
     inputs: dict[str, list[dict[str, str]]]
     """The name and SHA-256 of each split's files."""
+    tables: str
+    """One SHA-256 for all the table files that they name."""
     empty_texts: int
 
 
@@ -85,6 +88,8 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
 
     def make(folder: Path) -> dict[str, Any]:
         notes = _ShardWriter(folder, settings).write(splits)
+        for path, about in zip(files, chain(*inputs.values()), strict=True):
+            require_unchanged(path, about["sha256"])
         return notes | {"tables_digest": tables_digest(notes["tables"])}
 
     # Which table files count is known only after a first reading.
@@ -98,7 +103,9 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         Shard(split, folder / name, digest(sha256, shared))
         for split, name, sha256 in notes["shards"]
     ]
-    return Data(shards, in_order(notes["spellings"].values()), inputs, notes["empty_texts"])
+    return Data(
+        shards, in_order(notes["spellings"].values()), inputs, current, notes["empty_texts"]
+    )
 
 
 class _ShardWriter:

@@ -23,6 +23,14 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name.lower())
 
 
+def choose_devices(names: str) -> list[torch.device]:
+    """Those of a comma-separated list. CUDA without a number is every GPU."""
+    chosen = [choose_device(name.strip()) for name in names.split(",")]
+    if chosen == [torch.device("cuda")]:
+        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    return chosen
+
+
 def half_type(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that the hardware multiplies natively."""
     if device.type != "cpu":

@@ -18,8 +18,8 @@ class Model:
     folder: Path | None = None
 
 
-def find_model(name: str, revision: str | None = None, refresh: bool = False) -> Model:
-    """A model that was downloaded before needs no network, unless `refresh` asks for the newest."""
+def find_model(name: str, revision: str | None = None) -> Model:
+    """A model that was downloaded before needs no network, and so stays on its revision."""
     folder = Path(name).expanduser()
     if any((folder / marker).is_file() for marker in _MARKERS):
         return Model(folder.resolve().name, folder_digest(folder), folder.absolute())
@@ -29,7 +29,7 @@ def find_model(name: str, revision: str | None = None, refresh: bool = False) ->
     from huggingface_hub import errors, hf_hub_download
 
     repositories = [name] if "/" in name else [f"sentence-transformers/{name}", name]
-    for offline in (False,) if refresh else (True, False):
+    for offline in (True, False):
         for repository in repositories:
             for marker in _MARKERS:
                 try:

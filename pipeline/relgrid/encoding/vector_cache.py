@@ -6,21 +6,29 @@ from pathlib import Path
 import numpy as np
 
 from relgrid.arrays import Array, present
-from relgrid.cache import Cache, digest
+from relgrid.cache import Cache, digest, is_whole, read_notes
 from relgrid.encoding.models import Model
 
 VERSION = 1
 
 
 class VectorCache:
-    """Ids are always passed and stored in ascending order."""
+    """Ids are always passed and stored in ascending order. A build calls `check` first."""
 
     def __init__(self, cache: Cache, model: Model, precision: str) -> None:
         self.cache = cache
         self.kind = f"vectors/{digest(VERSION, model.revision, precision)}"
 
     def segments(self) -> list[Path]:
-        return sorted((self.cache.root / self.kind).glob("[!.]*"))
+        return sorted((self.cache.root / self.kind).glob("[0-9a-f]" * 32))
+
+    def check(self, ids: Array) -> None:
+        """Discard damaged segments. Only those that hold some of `ids` are read in full."""
+        for segment in self.segments():
+            if not is_whole(segment, unread=["vectors.npy"]) or (
+                len(_shared(ids, segment)[0]) and not is_whole(segment)
+            ):
+                self.cache.discard_if_damaged(self.kind, segment.name)
 
     def has(self, ids: Array) -> Array:
         found = np.zeros(len(ids), bool)
@@ -29,25 +37,27 @@ class VectorCache:
         return found
 
     def add(self, ids: Array, encode: Callable[[], Array]) -> None:
-        def make(folder: Path) -> None:
-            np.save(folder / "vectors.npy", encode())
+        def make(folder: Path) -> dict[str, int]:
+            np.save(folder / "vectors.npy", vectors := encode())
             np.save(folder / "ids.npy", ids)
+            return {"dimension": vectors.shape[1]}
 
         self.cache.entry(self.kind, digest(ids.tolist()), make)
 
     def dimension(self) -> int | None:
-        segments = self.segments()
-        return np.load(segments[0] / "vectors.npy", mmap_mode="r").shape[1] if segments else None
+        return next((read_notes(segment)["dimension"] for segment in self.segments()), None)
 
     def get(self, ids: Array) -> Array:
         vectors = np.empty((len(ids), self.dimension() or 0), np.float32)
         filled = np.zeros(len(ids), bool)
         for segment in self.segments():
             places, rows = _shared(ids, segment)
-            vectors[places] = np.load(segment / "vectors.npy", mmap_mode="r")[rows]
-            filled[places] = True
+            if len(rows):
+                vectors[places] = np.load(segment / "vectors.npy", mmap_mode="r")[rows]
+                filled[places] = True
+                self.cache.used.add(segment)
         if not filled.all():
-            raise LookupError(f"{self.kind} lost {(~filled).sum()} vectors during the build")
+            raise FileNotFoundError(f"{self.kind} lost {(~filled).sum()} vectors during the build")
         return vectors
 
 

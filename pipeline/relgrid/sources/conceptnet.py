@@ -16,6 +16,7 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from relgrid.arrays import Array
+from relgrid.bundle.manifest import require_unchanged
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.progress import progress_bar
@@ -50,6 +51,7 @@ def pull_conceptnet(location: str, cache: Cache, refresh: bool = False) -> Sourc
         def convert(folder: Path) -> None:
             if not write_edges(folder, read_dump(path)):
                 raise RelgridError(f"{path} has no English edges. Check it, or {WAY_OUT}.")
+            require_unchanged(path, sha256)
 
         tables = cache.entry("conceptnet", digest(VERSION, sha256), convert)
     version = "5.7.0" if sha256 == OFFICIAL_SHA256 else None

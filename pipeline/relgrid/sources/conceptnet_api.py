@@ -4,19 +4,17 @@ import hashlib
 import logging
 import time
 from collections import deque
-from collections.abc import Collection, Iterator
-from functools import partial
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import quote
 
 import pyarrow as pa
 import requests
 
-from relgrid.cache import Cache, digest, read_notes
+from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.progress import progress_bar
-from relgrid.sources import conceptnet, download
+from relgrid.sources import conceptnet, network
 from relgrid.sources.source import Source, write_edges
 
 VERSION = 1
@@ -26,6 +24,8 @@ RATE_LIMITS = ((120, 60.0), (3_600, 3_600.0))
 """(requests, seconds), as the service states them."""
 
 Edge = tuple[str, str, str, float]
+Page = dict[str, Any]
+"""Its English `edges`, the path of the `next` page, and the `headers` that ask for changes."""
 log = logging.getLogger("relgrid")
 
 
@@ -35,16 +35,16 @@ def pull_api(server: str, terms: Collection[str], cache: Cache, refresh: bool = 
             f"The inputs have more than {MAX_TERMS:,} distinct terms, the limit for ConceptNet's "
             "API, which answers one request a second. Use the dump: --conceptnet PATH."
         )
-    log.info("Looking up %d terms at %s", len(terms), download.public(server))
+    log.info("Looking up %d terms at %s", len(terms), network.public(server))
     edges: set[Edge] = set()
     with requests.Session() as session, progress_bar("ConceptNet API", len(terms)) as show:
         client = _Client(server.rstrip("/"), session)
         for done, term in enumerate(sorted(terms), 1):
             key = digest(VERSION, client.server, term)
-            if refresh:
-                cache.discard("conceptnet-api", key)
-            entry = cache.entry("conceptnet-api", key, partial(client.edges_of, term))
-            edges.update(map(tuple, read_notes(entry)))
+            pages = known = cache.recall("conceptnet-api", key)
+            if (refresh or known is None) and (pages := client.pages(term, known or {})) != known:
+                cache.remember("conceptnet-api", key, pages)
+            edges.update(tuple(edge) for page in pages.values() for edge in page["edges"])
             show(done)
     rows = sorted(edges)
     sha256 = hashlib.sha256(repr(rows).encode()).hexdigest()
@@ -64,64 +64,67 @@ class _Client:
         self.session = session
         self.sent: deque[float] = deque(maxlen=max(count for count, _ in RATE_LIMITS))
 
-    def edges_of(self, term: str, _folder: Path) -> list[Edge]:
+    def pages(self, term: str, known: Mapping[str, Page]) -> dict[str, Page]:
+        """By path. A known page is sent again only if it has changed."""
+        what = f"ConceptNet's API at {network.public(self.server)} failed for {term!r}"
+        remedy = f"Earlier answers are cached. Try again later, or {conceptnet.WAY_OUT}."
+        pages: dict[str, Page] = {}
+        path = f"/c/en/{quote(term.replace(' ', '_'), '')}?limit=1000"
         try:
-            edges = [
-                (e["rel"]["@id"], e["start"]["@id"], e["end"]["@id"], float(e.get("weight", 1)))
-                for page in self._pages(f"/c/en/{quote(term.replace(' ', '_'), '')}?limit=1000")
-                for e in page["edges"]
-            ]
+            while path:
+                if not path.startswith("/") or path in pages or len(pages) == MAX_PAGES:
+                    raise ValueError(f"it names {path!r} as the next page")
+                reply = self._get(path, known[path]["headers"] if path in known else {})
+                pages[path] = known[path] if reply.status_code == 304 else _page(reply)
+                path = pages[path]["next"]
         except requests.RequestException as error:
-            broken = isinstance(error, requests.JSONDecodeError)
-            raise self._failure(
-                term, "the reply is not JSON" if broken else download.failure_reason(error)
-            ) from None
+            raise network.failure(error, what, remedy) from None
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise self._failure(term, f"the reply is not a page of edges ({error})") from None
-        return [e for e in edges if e[1].startswith("/c/en/") and e[2].startswith("/c/en/")]
+            raise RelgridError(
+                f"{what}: the reply is not a page of edges ({error}). {remedy}"
+            ) from None
+        return pages
 
-    def _failure(self, term: str, reason: str) -> RelgridError:
-        return RelgridError(
-            f"ConceptNet's API at {download.public(self.server)} failed for {term!r}: {reason}. "
-            f"Earlier answers are cached. Try again later, or {conceptnet.WAY_OUT}."
-        )
-
-    def _pages(self, path: str) -> Iterator[Any]:
-        seen: set[str] = set()
-        while path:
-            if not path.startswith("/") or path in seen or len(seen) == MAX_PAGES:
-                raise ValueError(f"it names {path!r} as the next page")
-            seen.add(path)
-            page = self._get(path)
-            if "error" in page:
-                if page["error"]["status"] == 404:
-                    return
-                raise ValueError(page["error"])
-            yield page
-            path = page.get("view", {}).get("nextPage")
-
-    def _get(self, path: str) -> Any:
+    def _get(self, path: str, headers: dict[str, str]) -> requests.Response:
         attempt = 0
         while True:
             self._wait_for_turn()
             try:
-                reply = self.session.get(self.server + path, timeout=download.TIMEOUT)
+                reply = self.session.get(
+                    self.server + path, headers=headers, timeout=network.TIMEOUT
+                )
                 # An unknown term is a 404 with a JSON body; any other 404 is a wrong server.
                 if reply.status_code != 404 or b'"error"' not in reply.content:
                     reply.raise_for_status()
-                return reply.json()
+                return reply
             except requests.RequestException as error:
                 attempt += 1
-                if attempt == download.ATTEMPTS or not download.may_pass(error):
+                if attempt == network.ATTEMPTS or not network.may_pass(error):
                     raise
                 asked = (
                     "" if error.response is None else error.response.headers.get("Retry-After", "")
                 )
-                pause = download.FIRST_PAUSE * 2 ** (attempt - 1)
-                time.sleep(min(int(asked), 120) if asked.isdigit() else pause)
+                time.sleep(min(int(asked), 120) if asked.isdigit() else network.pause(attempt))
 
     def _wait_for_turn(self) -> None:
         for count, seconds in RATE_LIMITS:
             if len(self.sent) >= count:
                 time.sleep(max(0, self.sent[-count] + seconds - time.monotonic()))
         self.sent.append(time.monotonic())
+
+
+def _page(reply: requests.Response) -> Page:
+    page = reply.json()
+    if "error" in page:
+        if page["error"]["status"] != 404:
+            raise ValueError(page["error"])
+        page = {"edges": []}
+    edges: list[Any] = [
+        [e["rel"]["@id"], e["start"]["@id"], e["end"]["@id"], float(e.get("weight", 1))]
+        for e in page["edges"]
+    ]
+    return {
+        "edges": [e for e in edges if e[1].startswith("/c/en/") and e[2].startswith("/c/en/")],
+        "next": page.get("view", {}).get("nextPage"),
+        "headers": network.conditions(reply),
+    }

@@ -6,129 +6,152 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import requests
 
 from relgrid.bundle.manifest import file_digest
-from relgrid.cache import Cache, digest, read_notes
+from relgrid.cache import Cache, digest, is_whole
 from relgrid.errors import RelgridError
 from relgrid.progress import progress_bar
 from relgrid.records import require_file
 from relgrid.settings import is_url
+from relgrid.sources import network
+from relgrid.sources.network import public
 
-ATTEMPTS = 4
-FIRST_PAUSE = 0.5
-TIMEOUT = (10, 60)
-PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
-
+Headers = dict[str, str]
+Copy = dict[str, Any]
+"""A download's `sha256`, and the `headers` that ask whether it has changed."""
 log = logging.getLogger("relgrid")
-
-
-def public(url: str) -> str:
-    """A URL without the password or signature that it may carry."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-def failure_reason(error: requests.RequestException) -> str:
-    """The error in a few words. Its own text would repeat the whole URL."""
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the transfer broke off before the end"
-    if isinstance(error, requests.exceptions.SSLError):
-        return "the server's certificate was not accepted"
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
-        return "the host cannot be reached or does not answer"
-    return type(error).__name__
-
-
-def may_pass(error: requests.RequestException) -> bool:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return error.response.status_code in PASSING_STATUSES
-    return not isinstance(error, ValueError)
 
 
 @contextmanager
 def obtain(location: str, cache: Cache, refresh: bool, way_out: str) -> Iterator[tuple[Path, str]]:
-    """A local file and its SHA-256, from a path or a URL that may end in `#sha256=DIGEST`.
+    """A local file and its SHA-256, from a path or a URL. Either may end in `#sha256=DIGEST`.
 
-    A download that its reader then rejects is forgotten, so the next run fetches it again.
+    A download replaces the URL's last good one only once the block has accepted it.
     """
-    if not is_url(location):
-        path = require_file(Path(location).expanduser())
-        yield path, file_digest(path)
+    address, _, pinned = location.partition("#sha256=")
+    if not is_url(address):
+        path = require_file(Path(address).expanduser())
+        yield path, _checked(path, str(path), pinned.lower(), way_out)
         return
-    url, _, expected = location.partition("#sha256=")
-    key = digest(url, expected.lower())
-    if refresh and not expected:
-        cache.discard("downloads", key)
-
-    def fetch(folder: Path) -> str:
-        partial = folder.with_name(f"{key}.part")
-        _fetch(url, partial, way_out)
-        found = file_digest(partial)
-        if expected and found != expected.lower():
-            partial.unlink()
-            raise RelgridError(
-                f"The download of {public(url)} is corrupt: its SHA-256 is {found}, not "
-                f"{expected}. It was discarded. Try again, or {way_out}."
-            )
-        partial.rename(folder / "file")
-        return found
-
-    entry = cache.entry("downloads", key, fetch)
-    try:
-        yield entry / "file", read_notes(entry)
-    except RelgridError as error:
-        cache.discard("downloads", key)
-        raise RelgridError(str(error).replace(str(entry / "file"), public(url))) from None
-
-
-def _fetch(url: str, partial: Path, way_out: str) -> None:
-    log.info("Downloading %s", public(url))
-    partial.touch()
-    failures = furthest = 0
-    while True:
+    remote = _Remote(address, pinned.lower(), cache, way_out)
+    with cache.lock("addresses", remote.key):
+        last = remote.last_good()
+        now = last if last and (pinned or not refresh) else remote.download(last)
+        cache.used.add(remote.file(now).parent)
+        if not last:
+            remote.remember(now)
         try:
-            return _continue(url, partial)
-        except requests.RequestException as error:
-            size = partial.stat().st_size
-            failures = 1 if size > furthest else failures + 1
-            furthest = max(furthest, size)
-            if failures == ATTEMPTS or not may_pass(error):
-                raise RelgridError(
-                    f"Cannot download {public(url)}: {failure_reason(error)}. "
-                    f"Try again, which resumes the download, or {way_out}."
-                ) from None
-            time.sleep(FIRST_PAUSE * 2 ** (failures - 1))
+            yield remote.file(now), now["sha256"]
+        except RelgridError as error:
+            if last in (None, now):
+                remote.remember({})
+            message = str(error).replace(str(remote.file(now)), public(address))
+            raise RelgridError(message) from None
+        if last and now != last:
+            remote.remember(now)
 
 
-def _continue(url: str, partial: Path) -> None:
-    """Append the rest of the file, or start over if the server cannot or the file has changed."""
-    stamp = partial.with_suffix(".stamp")
-    have = partial.stat().st_size
-    headers = {"Accept-Encoding": "identity"}
+class _Remote:
+    def __init__(self, url: str, pinned: str, cache: Cache, way_out: str) -> None:
+        self.url, self.pinned, self.cache, self.way_out = url, pinned, cache, way_out
+        self.key = digest(url, pinned)
+        # The readers tell a format by its name.
+        self.name = "file" + "".join(Path(file_name(url)).suffixes[-2:])[-40:]
+
+    def file(self, copy: Copy) -> Path:
+        return self.cache.path("downloads", self._entry(copy)) / self.name
+
+    def last_good(self) -> Copy | None:
+        copy = {"sha256": self.pinned} if self.pinned else self.cache.recall("addresses", self.key)
+        return copy if copy and is_whole(self.file(copy).parent) else None
+
+    def remember(self, copy: Copy) -> None:
+        self.cache.remember("addresses", self.key, copy)
+
+    def download(self, last: Copy | None) -> Copy:
+        part = self.cache.scratch("addresses", self.key).with_suffix(".part")
+        headers = self._fetch(part, last["headers"] if last else {})
+        if headers is None:
+            assert last
+            return last
+        try:
+            what = f"The download of {public(self.url)}"
+            copy = {"sha256": _checked(part, what, self.pinned, self.way_out), "headers": headers}
+            self.cache.entry(
+                "downloads", self._entry(copy), lambda to: part.rename(to / self.name).name
+            )
+        finally:
+            part.unlink(missing_ok=True)
+        return copy
+
+    def _entry(self, copy: Copy) -> str:
+        return digest(copy["sha256"], self.name)
+
+    def _fetch(self, part: Path, conditions: Headers) -> Headers | None:
+        """The conditions for the next request, or None if the file has not changed."""
+        failures = furthest = 0
+        while True:
+            try:
+                return _continue(self.url, part, conditions, bool(self.pinned))
+            except requests.RequestException as error:
+                size = part.stat().st_size if part.exists() else 0
+                failures = 1 if size > furthest else failures + 1
+                furthest = max(furthest, size)
+                if failures == network.ATTEMPTS or not network.may_pass(error):
+                    what = f"Cannot download {public(self.url)}"
+                    remedy = f"Try again, which resumes the download, or {self.way_out}."
+                    raise network.failure(error, what, remedy) from None
+                time.sleep(network.pause(failures))
+
+
+def file_name(location: str) -> str:
+    address = location.partition("#sha256=")[0]
+    return Path(unquote(urlsplit(address).path) if is_url(address) else address).name
+
+
+def _checked(path: Path, what: str, pinned: str, way_out: str) -> str:
+    found = file_digest(path)
+    if pinned not in ("", found):
+        raise RelgridError(
+            f"{what} is corrupt or has changed: its SHA-256 is {found}, not {pinned}. "
+            f"Fetch it again, pin the new digest if you trust it, or {way_out}."
+        )
+    return found
+
+
+def _continue(url: str, part: Path, conditions: Headers, pinned: bool) -> Headers | None:
+    """Append the rest of the file, or start over unless it is known to be the same file."""
+    stamp = part.with_suffix(".stamp")
+    validator = stamp.read_text("latin-1") if stamp.exists() else ""
+    have = part.stat().st_size if part.exists() and (validator or pinned) else 0
+    headers = conditions | {"Accept-Encoding": "identity"}
     if have:
-        headers["Range"] = f"bytes={have}-"
-        if stamp.exists() and (validator := stamp.read_text()):
-            headers["If-Range"] = validator
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as reply:
+        headers |= {"Range": f"bytes={have}-"} | ({"If-Range": validator} if validator else {})
+    with requests.get(url, headers=headers, stream=True, timeout=network.TIMEOUT) as reply:
+        if conditions and reply.status_code == 304:
+            return None
+        following = network.conditions(reply)
+        current = next(iter(following.values()), "")
         resumed = reply.status_code == 206
         fits = re.match(rf"bytes {have}-", reply.headers.get("Content-Range", ""))
-        if have and (reply.status_code == 416 or (resumed and not fits)):
-            partial.write_bytes(b"")
-            return _continue(url, partial)
+        if have and (reply.status_code == 416 or (resumed and not (fits and current == validator))):
+            part.unlink()
+            return _continue(url, part, conditions, pinned)
         reply.raise_for_status()
-        stamp.write_text(reply.headers.get("ETag") or reply.headers.get("Last-Modified", ""))
+        log.info("Downloading %s", public(url))
         length = reply.headers.get("Content-Length")
         total = have * resumed + int(length) if length else None
         with (
-            partial.open("ab" if resumed else "wb") as file,
+            part.open("ab" if resumed and have else "wb") as file,
             progress_bar("download", total, in_bytes=True) as show,
         ):
+            stamp.write_text(current, "latin-1")
             for block in reply.iter_content(1 << 16):
                 file.write(block)
                 show(file.tell())
-    return stamp.unlink()
+    stamp.unlink()
+    return following

@@ -11,12 +11,13 @@ from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
-from relgrid.bundle.manifest import file_digest
+from relgrid.bundle.manifest import require_unchanged
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
-from relgrid.records import name_parts, read_records, require_file
+from relgrid.records import name_parts, read_records
 from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
 from relgrid.relations import relation_key, relation_table
+from relgrid.sources.download import file_name, obtain
 from relgrid.sources.source import EDGES, Source, write_edges
 from relgrid.words import as_term
 
@@ -33,18 +34,18 @@ LAYOUT = Layout(
 )
 
 
-def pull_triples(location: str, cache: Cache) -> Source:
-    path = require_file(Path(location).expanduser())
-    sha256 = file_digest(path)
+def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
+    with obtain(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
 
-    def convert(folder: Path) -> None:
-        is_graph = name_parts(path)[1] == ".graphml"
-        records = _graphml(path) if is_graph else read_records(path, LAYOUT)
-        if not write_edges(folder, edge_tables(records, path)):
-            raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
+        def convert(folder: Path) -> None:
+            is_graph = name_parts(path)[1] == ".graphml"
+            records = _graphml(path) if is_graph else read_records(path, LAYOUT)
+            if not write_edges(folder, edge_tables(records, path)):
+                raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
+            require_unchanged(path, sha256)
 
-    tables = cache.entry("triples", digest(VERSION, sha256), convert)
-    return Source(path.name, None, sha256, None, None, tables)
+        tables = cache.entry("triples", digest(VERSION, sha256), convert)
+    return Source(file_name(location), None, sha256, None, None, tables)
 
 
 def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Table]:

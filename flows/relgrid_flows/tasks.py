@@ -1,0 +1,60 @@
+"""A build's steps as Prefect tasks, with what the UI shows of them."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect import task
+from prefect.artifacts import (
+    create_markdown_artifact,
+    create_progress_artifact,
+    update_progress_artifact,
+)
+from prefect.cache_policies import NO_CACHE
+from prefect.states import State
+
+from relgrid.building.runner import Job, Runner, T
+from relgrid.errors import Unreachable
+
+RETRY_SECONDS = [2.0, 10.0, 40.0]
+
+
+# relgrid's cache is keyed by content. Prefect's would key on the paths' names.
+@task(cache_policy=NO_CACHE, persist_result=False)
+def _step(job: Any) -> Any:
+    return job()
+
+
+def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
+    return isinstance(state.result(raise_on_failure=False), Unreachable)
+
+
+_network_step = _step.with_options(
+    retries=len(RETRY_SECONDS), retry_delay_seconds=RETRY_SECONDS, retry_condition_fn=_may_pass
+)
+
+
+class TaskRunner(Runner):
+    def __init__(self) -> None:
+        super().__init__()
+        logging.getLogger("relgrid").setLevel(logging.INFO)
+
+    def run(self, step: str, name: str, job: Job[T]) -> T:
+        kind = _network_step if step == "pull" else _step
+        return kind.with_options(name=step, task_run_name=name)(job)
+
+    @contextmanager
+    def progress(self, step: str, total: int) -> Iterator[Callable[[int], None]]:
+        artifact: Any = create_progress_artifact(0, description=f"{step}: {total} job(s)")
+
+        def show(done: int) -> None:
+            if (percent := 100 * done // total) > 100 * (done - 1) // total:
+                update_progress_artifact(artifact, percent)
+
+        yield show
+
+
+def publish(text: str, key: str) -> None:
+    """Indented, so that Markdown in a user's file name stays text."""
+    create_markdown_artifact("".join(f"    {line}\n" for line in text.splitlines()), key=key)
