@@ -50,7 +50,7 @@ def alive(processes):
     return found
 
 
-def wait_for(condition, seconds=240, pause=0.2):
+def wait_for(condition, seconds=120, pause=0.2):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline

@@ -33,16 +33,7 @@ def test_prefects_own_command_builds_the_defaults(up, folder, demo):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert relgrid.open(folder / "out" / "demo").manifest["files"] == demo.manifest["files"]
-    tasks = {
-        "read",
-        "pull WordNet",
-        "compile",
-        "link train 1",
-        "link dev 1",
-        "merge",
-        "encode 1",
-        "write",
-    }
+    tasks = {"read", "pull WordNet", "compile", "link train 1", "link dev 1", "merge", "write"}
     wait_for(lambda: tasks <= {task["name"] for task in up.list("task_runs")})
     assert "with a link" in up.list("artifacts")[0]["data"]
 
@@ -107,6 +98,26 @@ def test_the_server_sends_no_telemetry_and_serves_no_other_origin(up):
 def test_up_refuses_a_taken_port_and_an_open_door(up):
     assert "the port is taken" in up.shell("relgrid_flows", "up", "--port", up.port).stderr
     assert "AUTH_STRING" in up.shell("relgrid_flows", "up", "--host", "0.0.0.0").stderr
+
+
+def test_a_settings_file_takes_none_of_the_defaults(up, folder, write, tmp_path):
+    write("dev.csv", "premise,hypothesis\nA dog,An animal\n")
+    own = write("own.toml", 'inputs="dev.csv"\nout="own"\nconceptnet="none"\nencoder="none"')
+    assert up.shell("relgrid_flows", "run", "build-kg", "-p", f"inputs={own}").returncode == 0
+    assert [s["name"] for s in relgrid.open(tmp_path / "own").manifest["sources"]] == ["wordnet"]
+
+
+def test_prefect_refuses_a_wrong_parameter(up):
+    for parameter in ("encodr=none", "hops=two"):
+        run = ["deployment", "run", "build-kg/build-kg", "-p", parameter]
+        done = up.shell("prefect", *run, PREFECT_API_URL=up.api)
+        assert done.returncode and parameter.split("=")[0] in done.stdout + done.stderr
+
+
+def test_the_refresh_is_weekly_by_default(up):
+    schedules = {found["name"]: found["schedules"] for found in up.list("deployments")}
+    assert schedules["refresh-cache"][0]["schedule"]["cron"] == "0 3 * * 1"
+    assert not schedules["build-kg"]
 
 
 def test_run_without_a_server(tmp_path):

@@ -16,7 +16,7 @@ from transformers.utils import logging as transformers_logging
 from relgrid.arrays import Array
 from relgrid.encoding import devices, fused
 from relgrid.encoding.batches import Batcher
-from relgrid.encoding.models import Model
+from relgrid.encoding.models import Model, downloaded
 from relgrid.errors import RelgridError
 from relgrid.settings import EncoderSettings
 
@@ -163,16 +163,15 @@ class Encoder:
 def _load(model: Model, device: torch.device, trust_remote_code: bool) -> Any:
     transformers_logging.disable_progress_bar()
     try:
-        return (
-            SentenceTransformer(
+        with downloaded(model) as here:
+            stock = SentenceTransformer(
                 str(model.folder or model.name),
                 revision=None if model.folder else model.revision,
                 device=str(device),
                 trust_remote_code=trust_remote_code,
+                local_files_only=here and not trust_remote_code,
             )
-            .float()
-            .eval()
-        )
+        return stock.float().eval()
     except Exception as error:  # Each library on the way has error classes of its own.
         remedy = "Check its files, or choose another --encoder."
         if "trust_remote_code" in str(error):

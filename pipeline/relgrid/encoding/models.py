@@ -1,9 +1,12 @@
 """Pin an encoder's name to one revision, without importing torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from relgrid.bundle.manifest import folder_digest
+from relgrid.cache import Cache
 from relgrid.errors import RelgridError
 
 _MARKERS = ("config.json", "modules.json")
@@ -45,3 +48,26 @@ def find_model(name: str, revision: str | None = None) -> Model:
                     reason = "the hub has no such model or revision, or it is private"
                     break
     raise RelgridError(f"Cannot find the model {name!r}: {reason}. {_WAY_OUT}")
+
+
+@contextmanager
+def downloaded(model: Model) -> Iterator[bool]:
+    """Yields whether every file is here that an earlier block needed to load the model.
+
+    Loading would otherwise ask the hub for each optional file. Being offline for a model that is
+    only partly here is no remedy: a missing modules.json would silently change the pooling.
+    """
+    if model.folder:
+        yield True
+        return
+    from huggingface_hub import constants
+
+    repository = Path(constants.HF_HUB_CACHE, f"models--{model.name.replace('/', '--')}")
+    snapshot, lists = repository / "snapshots" / model.revision, Cache(repository / ".relgrid")
+    needed = lists.recall("loaded", model.revision)
+    whole = bool(needed) and all((snapshot / name).exists() for name in needed)
+    yield whole
+    if not whole:
+        names = [path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*")]
+        with suppress(OSError):
+            lists.remember("loaded", model.revision, names)
