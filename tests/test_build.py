@@ -49,6 +49,11 @@ def test_an_unchanged_build_imports_neither_torch_nor_prefect(demo_path):
     }
 
 
+def test_a_terminal_without_the_letters_gets_escapes(demo_path):
+    done = shell("explain", "--bundle", demo_path, "A café", "A building", PYTHONIOENCODING="ascii")
+    assert "caf\\xe9" in done.stdout, done.stderr
+
+
 def test_only_new_sentences_are_encoded(command, write, pets, tmp_path):
     flags = [
         "--conceptnet",

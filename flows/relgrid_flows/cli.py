@@ -1,5 +1,6 @@
 """The `relgrid` command: a user's mistake ends as one message."""
 
+import io
 import os
 import sys
 
@@ -11,6 +12,8 @@ def main() -> None:
     from relgrid.progress import show_log
 
     show_log()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except RelgridError as error:

@@ -121,12 +121,21 @@ class EncoderSettings(Settings):
     """Run Python code that comes with the model."""
 
 
+class FactSettings(Settings):
+    facts: Texts = []
+    """A text file or URL with one fact a line. Each pair or choice gets those most like it."""
+    top_facts: int = Field(10, ge=1, le=1000)
+    """How many facts each keeps."""
+    fact_search: Literal["both", "words", "vectors"] = "both"
+    """Compare facts by word overlap, by vectors, or both. With --encoder none it is by words."""
+
+
 class LinkerSettings(LinkSettings, SourceSettings):
     preset: Literal["paper"] | None = None
     """paper is the published Trans-KBLSTM method. Any other setting overrides it."""
 
 
-class BuildSettings(EncoderSettings, ReadSettings, LinkerSettings):
+class BuildSettings(EncoderSettings, FactSettings, ReadSettings, LinkerSettings):
     inputs: Texts = []
     """Data files, data set folders, SPLIT=PATH, or a .toml file of settings."""
     out: Text | None = None
@@ -164,7 +173,7 @@ PAPER = {
 }
 _PATHS = (
     "inputs", "out", "conceptnet", "wordnet", "triples", "templates", "cache", "tables", "builds",
-    "config",
+    "config", "facts",
 )  # fmt: skip
 _KEYWORDS = ("none", "official", "builtin", "api")
 

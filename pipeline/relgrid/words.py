@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -13,6 +15,8 @@ from relgrid.errors import RelgridError
 
 MAX_CHARACTERS = 100_000
 MAX_WORD_PAIRS = 5_000_000
+QUESTION_END = 4
+"""The words of a question that its "last four tokens" keep."""
 ARTICLES = frozenset({"a", "an", "the"})
 
 # Letters and digits with their accents. "3.5", "1,000" and "won't" are one word each.
@@ -75,6 +79,12 @@ def fold(text: str) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(_THOUSANDS.sub("", text).translate(_RESPELL).split())
+
+
+def folded_words(texts: Sequence[str]) -> list[list[str]]:
+    tokens = tokenize(texts)
+    words = list(map(cache(fold), tokens.words))
+    return [words[start:end] for start, end in pairwise(tokens.offsets.tolist())]
 
 
 def as_term(text: str) -> str:

@@ -25,6 +25,7 @@ _GROUPS: dict[type[kinds.Settings], Group] = {
     kinds.SourceSettings: Group.create_ordered("Graphs"),
     kinds.LinkSettings: Group.create_ordered("Links"),
     kinds.ReadSettings: Group.create_ordered("Reading"),
+    kinds.FactSettings: Group.create_ordered("Facts"),
     kinds.EncoderSettings: Group.create_ordered("Encoder"),
 }
 Main = Parameter(group=_MAIN)

@@ -1,6 +1,7 @@
 """Commands that show links and check bundles."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,6 +64,22 @@ def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, "utf-8")
     print(f"Report: {out}")
+
+
+@app.command(group=LOOKING)
+def audit(bundle: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
+    """Tell how much of a data set can be solved without reading it.
+
+    Args:
+        as_json: Print {split: {probe: share}}.
+    """
+    from relgrid.analysis.audit import run_audit
+    from relgrid.bundle import reader
+
+    found = run_audit(reader.open(bundle))
+    if as_json:
+        print(*found.notes, sep="\n", end="\n" * bool(found.notes), file=sys.stderr)
+    print(json.dumps(found.shares(), indent=1) if as_json else found)
 
 
 @app.command(group=LOOKING)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from relgrid.analysis.audit import run_audit
 from relgrid.arrays import Array
 from relgrid.bundle import grid
 from relgrid.bundle.example import Example
@@ -55,6 +56,7 @@ def report_html(bundle: Bundle, name: str) -> str:
         manifest=bundle.manifest,
         coverage=coverage,
         relations=_relations(bundle, uses),
+        audit=run_audit(bundle),
         examples=examples,
         grid_style=grid.STYLE,
         script=script,

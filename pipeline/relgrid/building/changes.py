@@ -20,6 +20,7 @@ _PARTS: dict[str, Callable[[Manifest], dict[str, Any]]] = {
     "setting": lambda m: m["settings"] | m["linker"],
     "the": lambda m: {
         "table files": m.get("tables"),
+        "facts": m.get("facts"),
         "relations": m["relations"],
         "encoder": m["encoder"],
         "release of relgrid": m["relgrid"],

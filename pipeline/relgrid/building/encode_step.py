@@ -2,19 +2,24 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
+from relgrid.arrays import Array
+from relgrid.cache import Cache
 from relgrid.encoding.models import Model
 from relgrid.encoding.vector_cache import VectorCache
-from relgrid.settings import EncoderSettings
+from relgrid.settings import EncoderSettings, Settings
+from relgrid.words import text_ids
 
 if TYPE_CHECKING:
     from relgrid.encoding.encoder import Encoder
@@ -24,25 +29,46 @@ log = logging.getLogger("relgrid")
 _loading = threading.Lock()
 
 
-def count_new(merged: Path, vectors: VectorCache) -> dict[Path, int]:
-    """The parts of sentences to encode, with how many each lacks."""
-    parts = sorted((merged / "sentences").iterdir())
-    ids = [pq.ParquetFile(part).read(["vector_id"])["vector_id"].to_numpy() for part in parts]
-    vectors.check(np.concatenate(ids))
-    lacking = (int((~vectors.has(of_part)).sum()) for of_part in ids)
-    new = {part: count for part, count in zip(parts, lacking, strict=True) if count}
-    # A bundle without links still needs to know the vectors' size.
-    return new if new or vectors.dimension() else {parts[0]: 0}
+@dataclass(frozen=True)
+class Encoding:
+    """A model, how to run it, and the cache of its vectors. It can be sent to a worker."""
 
+    model: Model
+    settings: EncoderSettings
+    vectors: VectorCache = field(compare=False)
 
-def encode_part(part: Path, model: Model, settings: EncoderSettings, vectors: VectorCache) -> None:
-    with _free_encoder(model, settings) as encoder:
+    @classmethod
+    def of(cls, model: Model, settings: Settings, cache: Cache) -> "Encoding":
+        own = EncoderSettings(**settings.part(EncoderSettings))
+        return cls(model, own, VectorCache(cache, model, own.precision))
+
+    def count_new(self, merged: Path) -> dict[Path, int]:
+        """The parts of sentences to encode, with how many each lacks."""
+        parts = sorted((merged / "sentences").iterdir())
+        ids = [pq.ParquetFile(part).read(["vector_id"])["vector_id"].to_numpy() for part in parts]
+        self.vectors.check(np.concatenate(ids))
+        lacking = (int((~self.vectors.has(of_part)).sum()) for of_part in ids)
+        new = {part: count for part, count in zip(parts, lacking, strict=True) if count}
+        # A bundle without links still needs to know the vectors' size.
+        return new if new or self.vectors.dimension() else {parts[0]: 0}
+
+    def encode_part(self, part: Path) -> None:
         sentences = pq.ParquetFile(part).read()
-        new = sentences.filter(~vectors.has(sentences["vector_id"].to_numpy()))
-        if len(new) or vectors.dimension() is None:
-            vectors.add(
-                new["vector_id"].to_numpy(), lambda: encoder.encode(new["text"].to_pylist())
-            )
+        self._add(sentences["vector_id"].to_numpy(), sentences["text"])
+
+    def vectors_of(self, texts: Sequence[str]) -> Array:
+        """[texts, dimension], through the cache."""
+        ids, first, places = np.unique(text_ids(texts), return_index=True, return_inverse=True)
+        self.vectors.check(ids)
+        if not self.vectors.has(ids).all():
+            self._add(ids, pa.array(texts, pa.string()).take(first))
+        return self.vectors.get(ids)[places]
+
+    def _add(self, ids: Array, texts: pa.Array) -> None:
+        with _free_encoder(self.model, self.settings) as encoder:
+            new = ~self.vectors.has(ids)
+            if new.any() or self.vectors.dimension() is None:
+                self.vectors.add(ids[new], lambda: encoder.encode(texts.filter(new).to_pylist()))
 
 
 def local_devices(settings: EncoderSettings) -> list[str]:

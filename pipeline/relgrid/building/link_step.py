@@ -89,7 +89,7 @@ def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
     made = {
         "premise_tokens": _tokens(linked, linked.premise),
         "hypothesis_tokens": _tokens(linked, linked.hypothesis),
-        "links": _lists(counts, [links[name] for name in schema.LINK.names], schema.LINK),
+        "links": struct_lists(counts, [links[name] for name in schema.LINK.names], schema.LINK),
     }
     texts = {name: columns.pop(name) for name in schema.TEXT_COLUMNS}
     write_table(pa.table(texts | made | columns), folder / "examples.parquet")
@@ -111,6 +111,7 @@ def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
             "pairs": len(pairs),
             "linked_pairs": int((counts > 0).sum()),
             "links": links.size,
+            "questions": len(pairs["group"].drop_null().unique()) if "group" in columns else 0,
         },
         "unknown_words": dict(Counter(linked.grounding.unknown_words()).most_common(UNKNOWN_WORDS)),
     }
@@ -119,12 +120,12 @@ def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
 def _tokens(linked: Linked, texts: Array) -> pa.Array:
     tokens = linked.grounding.tokens
     rows = rows_of(tokens.offsets, texts)[1]
-    return _lists(
+    return struct_lists(
         np.diff(tokens.offsets)[texts], [tokens.starts[rows], tokens.ends[rows]], schema.SPAN
     )
 
 
-def _lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa.Array:
+def struct_lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa.Array:
     arrays = [
         pa.array(column).cast(field.type, safe=False)
         for column, field in zip(columns, kind, strict=True)

@@ -25,8 +25,8 @@ def merge_shards(shards: Sequence[Path], cache: Cache) -> Path:
 def _merge(shards: Sequence[Path], name: str, folder: Path) -> int:
     key, size = TABLES[name]
     seen, parts = np.empty(0, np.int64), []
-    for shard in shards:
-        part = pq.ParquetFile(shard / f"{name}.parquet").read()
+    for path in filter(Path.exists, (shard / f"{name}.parquet" for shard in shards)):
+        part = pq.ParquetFile(path).read()
         ids, first = np.unique(part[key].to_numpy(), return_index=True)
         new = ~present(seen, ids)
         seen = np.insert(seen, seen.searchsorted(ids[new]), ids[new])

@@ -9,6 +9,8 @@ from pathlib import Path
 from relgrid.building import encode_step
 from relgrid.building.changes import describe_changes, triple_ids
 from relgrid.building.cluster import run_on_cluster
+from relgrid.building.encode_step import Encoding
+from relgrid.building.fact_step import Facts, pull_facts, retrieve_shard
 from relgrid.building.graphs import prepare_graph
 from relgrid.building.link_step import link_key, link_shard
 from relgrid.building.merge_step import merge_shards
@@ -20,11 +22,10 @@ from relgrid.bundle.versions import claim
 from relgrid.cache import Cache, digest, read_notes
 from relgrid.cache.upkeep import record_build
 from relgrid.datasets.shards import read_data
-from relgrid.encoding.models import Model, find_model
-from relgrid.encoding.vector_cache import VectorCache
+from relgrid.encoding.models import find_model
 from relgrid.errors import RelgridError, system_error
 from relgrid.relations import relation_table
-from relgrid.settings import BuildSettings, EncoderSettings
+from relgrid.settings import BuildSettings
 
 log = logging.getLogger("relgrid")
 
@@ -59,11 +60,13 @@ class _Build:
             return summary(previous, unchanged=True)
 
         linked = self._link(plan)
-        merged = self.runner.one("merge", partial(merge_shards, linked, self.cache))
-        vectors = self._vectors(plan.model) if plan.model else None
-        encoded = self._encode(merged, plan.model) if plan.model else 0
+        sentences = [*linked, plan.facts.entry] if plan.facts else linked
+        merged = self.runner.one("merge", partial(merge_shards, sentences, self.cache))
+        encoded = self._encode(merged, plan.encoding) if plan.encoding else 0
+        if plan.facts:
+            linked = self._retrieve(linked, plan.facts, plan.encoding)
         before = triple_ids(out)
-        self.runner.one("write", partial(write_bundle, plan, key, linked, merged, vectors))
+        self.runner.one("write", partial(write_bundle, plan, key, linked, merged))
         record_build(self.cache, out, plan.graph, keep_earlier=False)
         manifest = read_manifest(out)
         changes = describe_changes(previous, manifest, before, triple_ids(out)) if previous else ()
@@ -71,31 +74,31 @@ class _Build:
 
     def _plan(self, out: Path, previous: Manifest | None) -> Plan:
         """What can fail quickly comes first: the model's name, the device, the data."""
-        settings, model = self.settings, None
+        settings, encoding = self.settings, None
         if settings.encoder.lower() != "none":
             finding = partial(find_model, settings.encoder, settings.encoder_revision)
             model = self.runner.one("pull", finding, "find the encoder")
-            log.info("Encoder %s, device %s", model.name, self._device(model, previous))
+            encoding = Encoding.of(model, settings, self.cache)
+            log.info("Encoder %s, device %s", model.name, self._device(encoding, previous))
         data = self.runner.one("read", partial(read_data, settings, self.cache))
+        pulling = partial(pull_facts, settings, self.cache)
+        facts = self.runner.one("pull", pulling, "pull facts") if settings.facts else None
 
         def texts(side: str) -> Iterator[list[str]]:
             return (shard.load()[side].unique().to_pylist() for shard in data.shards)
 
         graph = prepare_graph(settings, self.runner, self.cache, texts)
         relations = relation_table(read_notes(graph)["relations"], settings.templates)
-        return Plan(settings, out, data, graph, relations, model)
+        return Plan(settings, out, data, graph, relations, encoding, facts)
 
-    def _device(self, model: Model, previous: Manifest | None) -> str:
+    def _device(self, encoding: Encoding, previous: Manifest | None) -> str:
         """Finding the device imports torch, which a build with cached vectors can do without."""
         name = self.settings.device
         if self.settings.dask:
             return f"{name} on each Dask worker"
-        if self._vectors(model).segments() and (previous or name in ("auto", "cpu")):
+        if encoding.vectors.segments() and (previous or name in ("auto", "cpu")):
             return f"{name}, if any sentence is new"
         return encode_step.describe_devices(self.settings)
-
-    def _vectors(self, model: Model) -> VectorCache:
-        return VectorCache(self.cache, model, self.settings.precision)
 
     def _link(self, plan: Plan) -> list[Path]:
         numbers: Counter[str] = Counter()
@@ -109,20 +112,23 @@ class _Build:
         self.cache.used.update(linked)
         return linked
 
-    def _encode(self, merged: Path, model: Model) -> int:
+    def _encode(self, merged: Path, encoding: Encoding) -> int:
         """Returns how many sentences were new."""
-        settings, vectors = (
-            EncoderSettings(**self.settings.part(EncoderSettings)),
-            self._vectors(model),
-        )
-        new = encode_step.count_new(merged, vectors)
-        jobs = {
-            f"encode {number}": partial(encode_step.encode_part, part, model, settings, vectors)
-            for number, part in enumerate(new, 1)
-        }
+        new = encoding.count_new(merged)
+        jobs = {f"encode {n}": partial(encoding.encode_part, part) for n, part in enumerate(new, 1)}
         if jobs:
-            self._spread("encode", jobs, merged, lambda: len(encode_step.local_devices(settings)))
+            devices = partial(encode_step.local_devices, encoding.settings)
+            self._spread("encode", jobs, merged, lambda: len(devices()))
         return sum(new.values())
+
+    def _retrieve(self, linked: list[Path], facts: Facts, encoding: Encoding | None) -> list[Path]:
+        jobs = {
+            f"find facts {n}": partial(retrieve_shard, shard, facts, encoding, self.cache)
+            for n, shard in enumerate(linked, 1)
+        }
+        retrieved = self._spread("find facts", jobs, facts.entry, lambda: MAX_THREADS)
+        self.cache.used.update(retrieved)
+        return retrieved
 
     def _spread(
         self, step: str, jobs: Mapping[str, Job[T]], needed: Path, at_once_here: Callable[[], int]

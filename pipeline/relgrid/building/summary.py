@@ -30,6 +30,11 @@ class Summary:
         lines.append(
             f"{counts['triples']:,} triples, {vectors if manifest['encoder'] else 'no vectors'}"
         )
+        if facts := manifest["facts"]:
+            by = "words and vectors" if facts["search"] == "both" else facts["search"]
+            lines.append(
+                f"{counts['facts']:,} facts; each pair has its best {facts['top']}, by {by}"
+            )
         lines += [
             f"{split} joins {len(files)} files, in this order: "
             + ", ".join(file["name"] for file in files)

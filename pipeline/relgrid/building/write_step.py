@@ -12,13 +12,14 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from relgrid.building.encode_step import Encoding
+from relgrid.building.fact_step import Facts
 from relgrid.building.runner import MAX_THREADS
 from relgrid.bundle.manifest import Manifest
 from relgrid.bundle.versions import GRAPH, new_version
 from relgrid.bundle.writer import part_path, write_manifest, write_vectors
 from relgrid.cache import read_notes
 from relgrid.datasets.shards import Data
-from relgrid.encoding.models import Model
 from relgrid.encoding.vector_cache import VectorCache
 from relgrid.linking.links import VERSION as LINKER_VERSION
 from relgrid.relations import Relation
@@ -36,7 +37,8 @@ class Plan:
     data: Data
     graph: Path
     relations: list[Relation]
-    model: Model | None
+    encoding: Encoding | None
+    facts: Facts | None
 
     def describe(self) -> Manifest:
         """The manifest's part that is known before linking. It has no URL and no absolute path."""
@@ -55,10 +57,11 @@ class Plan:
                 "digest": self.graph.name,
                 "cache": os.path.relpath(settings.cache_root.resolve(), self.out.resolve()),
             },
-            "encoder": self.model
+            "facts": self.facts and self.facts.describe(),
+            "encoder": self.encoding
             and {
-                "name": self.model.name,
-                "revision": self.model.revision,
+                "name": self.encoding.model.name,
+                "revision": self.encoding.model.revision,
                 "precision": settings.precision,
                 "type": settings.vector_type,
             },
@@ -66,9 +69,7 @@ class Plan:
         }
 
 
-def write_bundle(
-    plan: Plan, key: str, linked: Sequence[Path], merged: Path, vectors: VectorCache | None
-) -> None:
+def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> None:
     splits: dict[str, Counter[str]] = {}
     parts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
@@ -82,7 +83,8 @@ def write_bundle(
             splits.setdefault(shard.split, Counter()).update(notes["counts"])
             unknown.update(notes["unknown_words"])
         shutil.copytree(merged / "triples", folder / "triples")
-        if vectors:
+        if plan.encoding:
+            vectors = plan.encoding.vectors
             _write_vectors(merged, vectors, plan.settings.vector_type, folder / "vectors")
             manifest["encoder"]["dimension"] = vectors.dimension()
         if plan.settings.with_graph:
@@ -90,6 +92,8 @@ def write_bundle(
         totals = {
             count: sum(split[count] for split in splits.values()) for count in notes["counts"]
         }
+        if plan.facts:
+            totals["facts"] = plan.facts.write(folder / "facts")
         manifest |= {
             "splits": splits,
             "counts": totals | read_notes(merged),

@@ -6,7 +6,7 @@ import numpy as np
 
 from relgrid.arrays import Array, Columns, spread
 from relgrid.bundle.grid import grid_html
-from relgrid.bundle.link import Link
+from relgrid.bundle.link import Fact, Link
 from relgrid.bundle.store import Part, Store
 from relgrid.templates import wording
 
@@ -43,6 +43,8 @@ class Example:
     label: str | None = _column("label")
     annotator_labels: list[str] | None = _column("annotator_labels")
     language: str | None = _column("language")
+    group: str | None = _column("group")
+    gold_fact: str | None = _column("gold_fact")
     extra: dict[str, Any] | None = _column("extra")
     premise_rows: list[dict[str, int]] | None = _column("premise_rows")
 
@@ -113,6 +115,17 @@ class Example:
                 )
             )
         return found
+
+    @property
+    def facts(self) -> list[Fact]:
+        """Best first. The gold fact is among them only if the search found it."""
+        if "facts" not in self.part.columns:
+            return []
+        found, table = self.part.items("facts", self.row), self.store.free_facts
+        rows = table.take(table["fact_id"].to_numpy().searchsorted(found.fact_id)).to_pylist()
+        return [
+            Fact(score=score, **row) for row, score in zip(rows, found.score.tolist(), strict=True)
+        ]
 
     def relation_matrix(self, direction: Direction = "both", by_relation: bool = False) -> Array:
         """[P, H] of bool, or [P, H, relations]. A symmetric link counts in either direction."""

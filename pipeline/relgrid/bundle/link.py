@@ -3,6 +3,15 @@
 from typing import NamedTuple
 
 
+class Fact(NamedTuple):
+    """A free-text fact that was found for a pair."""
+
+    text: str
+    score: float
+    fact_id: int
+    vector_id: int
+
+
 class Link(NamedTuple):
     premise_text: str
     hypothesis_text: str

@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from relgrid.arrays import Array
@@ -54,6 +55,16 @@ class Split(Sequence[Example]):
             part = self.read_part(file)
             yield from (Example(self.store, part, row) for row in range(len(part)))
 
+    def group_starts(self) -> Array:
+        """The first row of each question. A pair that is no choice counts as its own."""
+        if not self.store.manifest["counts"].get("questions"):
+            return np.arange(len(self))
+        import pyarrow.compute as pc
+
+        group = pa.concat_tables(self.store.read(file, ["group"]) for file in self.files)["group"]
+        differs = pc.not_equal(group[1:], group[:-1]).fill_null(True)
+        return np.flatnonzero(np.concatenate([[True], differs.to_numpy()]))
+
     def read_part(self, file: str) -> Part:
         """Without keeping it."""
         return self.store.parts.get(file) or Part(self.store, file)
@@ -93,6 +104,7 @@ class Bundle(Mapping[str, Split]):
         self.labels: list[str] = self.manifest["labels"]
         self.relations: list[str] = [relation["name"] for relation in self.manifest["relations"]]
         self.dimension: int | None = (self.manifest["encoder"] or {}).get("dimension")
+        self.has_questions = bool(self.manifest["counts"].get("questions"))
         self._splits = {name: Split(store, name) for name in self.manifest["splits"]}
 
     def __repr__(self) -> str:
@@ -112,6 +124,10 @@ class Bundle(Mapping[str, Split]):
     @property
     def triples(self) -> pa.Table:
         return self.store.triples
+
+    @property
+    def facts(self) -> pa.Table:
+        return self.store.free_facts
 
     @property
     def vectors(self) -> Array:

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-TABLES = ("examples", "triples", "vectors")
+TABLES = ("examples", "triples", "vectors", "facts")
 
 SPAN = pa.struct({"start": pa.int32(), "end": pa.int32()})
 LINK = pa.struct(
@@ -16,7 +16,13 @@ OPTIONAL_COLUMNS = {
     "premise_rows": pa.list_(SPAN),
     "annotator_labels": pa.list_(pa.string()),
     "language": pa.string(),
+    "group": pa.string(),
+    "gold_fact": pa.string(),
 }
+FOUND_FACT = pa.struct({"fact_id": pa.int64(), "score": pa.float32()})
+FACTS = pa.schema({"fact_id": pa.int64(), "text": pa.string(), "vector_id": pa.int64()})
+CORRECT, INCORRECT = "correct", "incorrect"
+"""The labels of a question's choices."""
 
 TRIPLES = pa.schema(
     {"triple_id": pa.int64()}

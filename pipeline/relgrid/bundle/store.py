@@ -46,6 +46,8 @@ class Store:
     def table(self, folder: str, columns: list[str] | None = None) -> pa.Table:
         if folder == "vectors" and not self.manifest["encoder"]:
             raise RelgridError("This bundle has no vectors. Build it without --encoder none.")
+        if folder == "facts" and not self.manifest.get("facts"):
+            raise RelgridError("This bundle has no facts. Build it with --facts FILE.")
         return pa.concat_tables([self.read(name, columns) for name in self.files(folder)])
 
     def part(self, name: str) -> "Part":
@@ -66,6 +68,10 @@ class Store:
         numbers = np.array([number[name] for name in names.dictionary.to_pylist()], np.int32)
         columns = {name: table[name].to_numpy() for name in ("triple_id", "hops")}
         return Columns(columns, relation=numbers[names.indices.to_numpy()])
+
+    @cached_property
+    def free_facts(self) -> pa.Table:
+        return self.table("facts").combine_chunks()
 
     @cached_property
     def symmetric(self) -> Array:
@@ -103,7 +109,8 @@ class Part:
         self.columns = {column: table[column].combine_chunks() for column in table.column_names}
         self._nested = {
             column: _flat(self.columns[column])
-            for column in ("premise_tokens", "hypothesis_tokens", "links")
+            for column in ("premise_tokens", "hypothesis_tokens", "links", "facts")
+            if column in self.columns
         }
 
     def __len__(self) -> int:

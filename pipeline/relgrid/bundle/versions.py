@@ -102,14 +102,21 @@ def new_version(out: Path, key: str) -> Iterator[tuple[Path, str, Manifest | Non
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     try:
-        yield draft, name, check_destination(out)
+        yield draft, name, (previous := check_destination(out))
+        _refuse_foreign(out, draft, previous)
         _sync(*draft.rglob("*"), draft)
-        _switch(out, draft.rename(versions / name))
+        _switch(out, draft.rename(versions / name), previous)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _switch(out: Path, version: Path) -> None:
+def _refuse_foreign(out: Path, draft: Path, previous: Manifest | None) -> None:
+    for path in (out / name for name in _PUBLIC if (draft / name).exists()):
+        if os.path.lexists(path) and not _is_ours(path, previous):
+            raise RelgridError(f"{path} is in the new bundle's way. Move it, and build again.")
+
+
+def _switch(out: Path, version: Path, previous: Manifest | None) -> None:
     _sync(version.parent)
     names = [name for name in _PUBLIC if (version / name).exists()]
     for name in names:
@@ -119,7 +126,7 @@ def _switch(out: Path, version: Path) -> None:
     for name in _PUBLIC:
         if name in names and not _is_our_link(out / name):
             _point(out / name, f"{CURRENT}/{name}")
-        elif name not in names and (_is_our_link(out / name) or name in TABLES):
+        elif name not in names and _is_ours(out / name, previous):
             _set_aside(out / name)
     _sync(out)
 
@@ -155,6 +162,12 @@ def _prune(versions: Path, keep: str) -> None:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     (version / MANIFEST).unlink()
                 shutil.rmtree(version, ignore_errors=True)
+
+
+def _is_ours(path: Path, manifest: Manifest | None) -> bool:
+    """Our link, or what a copy that followed it holds. A user may add a folder named "facts"."""
+    listed = [MANIFEST, *manifest["files"]] if manifest else []
+    return _is_our_link(path) or any(name.partition("/")[0] == path.name for name in listed)
 
 
 def _is_our_link(path: Path) -> bool:

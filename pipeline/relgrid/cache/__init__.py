@@ -24,6 +24,8 @@ KINDS = {
     "frames": "data passed from Python",
     "pairs": "shards of pairs",
     "links": "linked shards",
+    "facts": "your facts",
+    "retrieved": "shards with their facts",
     "merged": "triples and sentences",
     "vectors": "encoded sentences",
     "builds": "what each bundle needs",

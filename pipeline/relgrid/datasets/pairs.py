@@ -6,7 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relgrid.datasets import tables
+from relgrid.bundle.schema import CORRECT, INCORRECT
+from relgrid.datasets import questions, tables
 from relgrid.datasets.labels import read_label
 from relgrid.datasets.wording import Span, premise_of
 from relgrid.errors import RelgridError
@@ -19,21 +20,22 @@ _TABLE_COLUMNS = ("table_id", "table", "table_file")
 _NAMES = {
     "premise": (
         "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
-        *_TABLE_COLUMNS, "context", "question",
+        *_TABLE_COLUMNS, "context", "question_stem", "stem", "question",
     ),
     "hypothesis": (
         "hypothesis", "sentence2", "sentence_B", "text_b", "text2", "question2", "#2 String",
-        "sentence",
+        "sentence", *questions.COLUMNS,
     ),
     "label": (
         "gold_label", "label", "entailment_judgment", "entailment_label", "is_duplicate", "Quality",
+        "answer_key",
     ),
     "id": ("id", "pair_id", "uid", "guid", "idx", "index"),
     "annotator_labels": ("annotator_labels",),
     "language": ("language", "lang"),
+    "gold_fact": ("gold_fact", "fact1"),
 }  # fmt: skip
 _ANNOTATORS = [f"label{number}" for number in range(1, 6)]
-_TABLE_KEYS = set(map(name_key, _TABLE_COLUMNS))
 
 
 class Pair(NamedTuple):
@@ -44,7 +46,9 @@ class Pair(NamedTuple):
     premise_rows: list[Span] | None
     annotator_labels: list[str] | None
     language: str | None
+    gold_fact: str | None
     extra: dict[str, Any]
+    group: str | None = None
 
 
 def pair_layout(settings: ReadSettings) -> Layout:
@@ -61,8 +65,11 @@ def pair_layout(settings: ReadSettings) -> Layout:
 
 def read_pairs(
     path: Path, settings: ReadSettings, style: str, table_names: set[str]
-) -> Iterator[Pair]:
-    """The names of the table files that they use are added to `table_names`."""
+) -> Iterator[list[Pair]]:
+    """For each record one pair, or one for each choice of a question, all with the record's id.
+
+    The names of the table files that they use are added to `table_names`.
+    """
     folders = tables.table_folders(path, settings.tables)
 
     @lru_cache(maxsize=4096)
@@ -78,17 +85,17 @@ def read_pairs(
 
     for record in read_records(path, pair_layout(settings)):
         try:
-            yield _pair(record, settings, style, from_file)
+            yield _pairs(record, settings, style, from_file)
         except (ValueError, RelgridError) as error:
             raise row_error(path, record.row, error) from None
 
 
-def _pair(
+def _pairs(
     record: Record,
     settings: ReadSettings,
     style: str,
     from_file: Callable[[str], tuple[str, list[Span]]],
-) -> Pair:
+) -> list[Pair]:
     cells, extra = record.roles, record.others
     value, column = cells["premise"], record.columns["premise"]
     may_be_table = settings.tables != "none"
@@ -96,16 +103,11 @@ def _pair(
         premise, rows = premise_of(table, style)
     else:
         premise, rows = _text(value, "premise"), None
-        if may_be_table and (_names_tables(column) or tables.is_file_name(premise)):
+        if may_be_table and (_is_among(column, _TABLE_COLUMNS) or tables.is_file_name(premise)):
             extra[column] = premise
             premise, rows = from_file(premise.strip())
-    hypothesis = _text(cells["hypothesis"], "hypothesis")
-    check_size(premise, hypothesis)
-    if not (premise.isascii() and hypothesis.isascii()) and re.search(
-        "[\ud800-\udfff]", premise + hypothesis
-    ):
-        raise ValueError("the text has half of a \\u surrogate pair. Mend or delete the escape.")
-
+    gold_fact = _text(cells.get("gold_fact"), "gold fact").strip() or None
+    is_question = _is_among(record.columns["hypothesis"], questions.COLUMNS)
     votes = cells.get("annotator_labels")
     if isinstance(votes, str):
         votes = re.findall(r"[^\s,;|'\"\[\]]+", votes)
@@ -114,21 +116,52 @@ def _pair(
     if votes is not None:
         votes = votes if isinstance(votes, list) else [votes]
         votes = [label for vote in votes if (label := read_label(vote, settings.label_names))]
-    return Pair(
+    pair = Pair(
         (cell_text(cells.get("id")) or "").strip() or None,
         premise,
-        hypothesis,
+        "" if is_question else _text(cells["hypothesis"], "hypothesis"),
         read_label(cells.get("label"), settings.label_names),
         rows,
         votes,
         cell_text(cells.get("language")) or None,
+        gold_fact,
         extra,
     )
+    pairs = _choices(pair, cells["hypothesis"], settings) if is_question else [pair]
+    for pair in pairs:
+        check_size(pair.premise, pair.hypothesis)
+        text = f"{pair.premise}{pair.hypothesis}{gold_fact}"
+        if not text.isascii() and re.search("[\ud800-\udfff]", text):
+            raise ValueError(
+                "the text has half of a \\u surrogate pair. Mend or delete the escape."
+            )
+    return pairs
+
+
+def _choices(question: Pair, value: Any, settings: ReadSettings) -> list[Pair]:
+    """A passage is followed by its question. `extra` gets each choice's key."""
+    extra, choices = dict(question.extra), questions.read_choices(value)
+    names = {name_key(name): name for name in extra}
+    premise, answer = question.premise, question.label
+    if "question" in names and not settings.premise_column:
+        premise = f"{premise} {_text(extra.pop(names['question']), 'question')}".strip()
+    if answer is None and "answer" in names:
+        answer = read_label(extra.pop(names["answer"]), settings.label_names)
+    right = answer and questions.right_choice(answer, choices)
+    return [
+        question._replace(
+            premise=premise,
+            hypothesis=text,
+            label=right and (CORRECT if key == right else INCORRECT),
+            extra=extra | {"choice": key},
+        )
+        for key, text in choices.items()
+    ]
 
 
 @lru_cache
-def _names_tables(column: str) -> bool:
-    return name_key(column) in _TABLE_KEYS
+def _is_among(column: str, names: tuple[str, ...]) -> bool:
+    return name_key(column) in map(name_key, names)
 
 
 def _text(value: Any, role: str) -> str:

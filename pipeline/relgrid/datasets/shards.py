@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -131,18 +131,32 @@ class _ShardWriter:
             "empty_texts": self.empty_texts,
         }
 
-    def _pairs(self, split: str, paths: list[Path]) -> Iterator[Pair]:
-        """With ids that are unique in the split."""
+    def _pairs(self, split: str, paths: list[Path]) -> Iterator[list[Pair]]:
+        """By record, with ids that are unique in the split."""
         taken: set[int] = set()
+        numbers = count()
+
+        def unique(name: str, number: int) -> str:
+            while (hashed := text_id(name)) in taken:
+                name = f"{name}#{number}"
+            taken.add(hashed)
+            return name
+
         for path in paths:
             before = len(taken)
             self.tables.append(set())
-            for pair in read_pairs(path, self.settings, self.settings.table_style, self.tables[-1]):
-                name = pair.id or f"{split}-{len(taken)}"
-                while (hashed := text_id(name)) in taken:
-                    name = f"{name}#{len(taken)}"
-                taken.add(hashed)
-                yield pair if name is pair.id else Pair(name, *pair[1:])
+            records = read_pairs(path, self.settings, self.settings.table_style, self.tables[-1])
+            for pairs, number in zip(records, numbers, strict=False):
+                name = unique(pairs[0].id or f"{split}-{number}", number)
+                if len(pairs) > 1:
+                    yield [
+                        pair._replace(
+                            id=unique(f"{name}-{pair.extra['choice']}", number), group=name
+                        )
+                        for pair in pairs
+                    ]
+                else:
+                    yield pairs if name is pairs[0].id else [Pair(name, *pairs[0][1:])]
             if len(taken) == before:
                 raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
 
@@ -168,13 +182,15 @@ class _ShardWriter:
         self.shards.append((split, path.name, file_digest(path)))
 
 
-def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+def _batches(records: Iterable[list[Pair]]) -> Iterator[list[Pair]]:
+    """A question's choices stay in one batch."""
     batch: list[Pair] = []
     size = 0
-    for pair in pairs:
-        batch.append(pair)
-        size += len(pair.premise) + len(pair.hypothesis)
-        if len(batch) == SHARD_PAIRS or size > SHARD_CHARACTERS:
+    for pairs in records:
+        batch += pairs
+        for pair in pairs:
+            size += len(pair.premise) + len(pair.hypothesis)
+        if len(batch) >= SHARD_PAIRS or size > SHARD_CHARACTERS:
             yield batch
             batch, size = [], 0
     if batch:

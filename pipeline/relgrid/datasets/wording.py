@@ -50,7 +50,9 @@ def _plain(title: str, key: str, values: list[str]) -> str:
 def _typed(title: str, key: str, values: list[str]) -> str:
     many = len(values) > 1
     value = f"{', '.join(values[:-1])} and {values[-1]}" if many else values[0]
-    key = re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), key.rstrip(":"))
+    key = re.sub(
+        r"\b[A-Z][a-z]+\b(?![\u0300-\u036f])", lambda word: word[0].lower(), key.rstrip(":")
+    )
     key = key.replace("(s)", "s" * many)
     years = _YEARS.fullmatch(value)
     when = f"from {years[1]} to {years[2]}" if years else ""

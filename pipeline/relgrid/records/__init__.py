@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from relgrid.errors import RelgridError
@@ -42,8 +43,14 @@ def read_records(path: Path, layout: Layout) -> Iterator[Record]:
     reader = READERS.get(name_parts(require_file(path))[1])
     if reader is None:
         raise RelgridError(f"{path} is in no known format. Save it as {', '.join(READERS)}.")
-    try:
+    with readable(path):
         yield from reader(path, layout)
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    try:
+        yield
     except UnicodeDecodeError:
         raise RelgridError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -53,12 +53,22 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
             raise row_error(path, row + 1, f"not valid JSON ({reason}). {_SHAPE}") from None
 
 
+def _unnested(value: dict[str, Any], layout: Layout) -> dict[str, Any]:
+    """`{"question": {"stem": ..., "choices": ...}}` has its columns one level down."""
+    for name, inner in value.items():
+        if isinstance(inner, dict) and not layout.missing(list(inner)):
+            return {key: field for key, field in value.items() if key != name} | inner
+    return value
+
+
 def _records(path: Path, layout: Layout, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
     headers: dict[tuple[str, ...], Header] = {}
     for row, value in values:
         if not isinstance(value, dict):
             raise row_error(path, row, f"it is a {type(value).__name__}, not an object. {_SHAPE}")
         names = tuple(value)
+        if names not in headers and layout.missing(names):
+            names = tuple(value := _unnested(value, layout))
         if names not in headers:
             lists = [item for item in value.values() if isinstance(item, list)]
             if len(lists) == 1 and row == 1 and not layout.match(names).keys() & layout.required:

@@ -1,0 +1,1 @@
+"""Free-text facts, and finding those that bear on a pair."""
