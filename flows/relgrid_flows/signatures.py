@@ -49,4 +49,7 @@ def flow_parameter(_name: str, field: FieldInfo) -> Any:
 
 def describe(field: FieldInfo) -> str:
     text = " ".join((field.description or "").split())
-    return f"{text} Default: {field.default}." if field.default else text
+    default = (
+        ",".join(map(str, field.default)) if isinstance(field.default, list) else field.default
+    )
+    return f"{text} Default: {default}." if field.default else text

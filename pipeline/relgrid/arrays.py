@@ -1,12 +1,13 @@
 """Flat-array building blocks: ragged ranges, joins and groups."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 
 class Columns(dict[str, Array]):
@@ -135,7 +136,7 @@ def best_of_each(keys: Array, scores: Array) -> Array:
     return best[run_starts(keys[best])]
 
 
-def number_items(items: Sequence[str]) -> tuple[list[str], Array]:
+def number_items(items: Sequence[T]) -> tuple[list[T], Array]:
     """(the distinct items in order of appearance, each item's place among them)."""
     places = {item: place for place, item in enumerate(dict.fromkeys(items))}
     return list(places), np.fromiter(map(places.__getitem__, items), np.int64, len(items))

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from relgrid.errors import RelgridError
+from relgrid.languages import ENGLISH, language_code
 
 
 def _text(value: Any) -> Any:
@@ -23,6 +24,14 @@ def _texts(value: Any) -> Any:
 
 def _names(value: Any) -> list[str]:
     return [name.strip() for item in _texts(value) for name in str(item).split(",")]
+
+
+def _languages(value: Any) -> list[str]:
+    return sorted(set(map(language_code, _names(value)))) or [ENGLISH]
+
+
+def _premise_language(value: Any) -> str:
+    return "same" if str(value).lower() == "same" else language_code(str(value))
 
 
 Text = Annotated[str, BeforeValidator(_text)]
@@ -52,6 +61,8 @@ class SourceSettings(Settings):
     """WordNet: a zip, a folder, a URL, none, or builtin (3.0)."""
     triples: Texts = []
     """Your own graph: a file or URL with the columns head, relation, tail[, weight], or GraphML."""
+    omw: Texts = []
+    """Words of other languages: an Open Multilingual Wordnet .tab file, its URL, or a folder."""
     templates: Text | None = None
     """A file that adds or overrides relations: columns name, symmetric, forward, backward."""
     cache: Text | None = None
@@ -64,7 +75,21 @@ class SourceSettings(Settings):
         return cache_root(self.cache)
 
 
-class LinkSettings(Settings):
+class LanguageSettings(Settings):
+    hypothesis_language: Annotated[list[str], BeforeValidator(_languages)] = [ENGLISH]
+    """The hypotheses' language, such as hi or de, or several (comma-separated)."""
+    premise_language: Annotated[str, BeforeValidator(_premise_language)] = ENGLISH
+    """The premises' language, or same for that of each hypothesis."""
+
+    @property
+    def foreign(self) -> list[str]:
+        return sorted({*self.hypothesis_language, self.premise_language} - {ENGLISH, "same"})
+
+    def premise_in(self, hypothesis_language: str) -> str:
+        return hypothesis_language if self.premise_language == "same" else self.premise_language
+
+
+class LinkSettings(LanguageSettings):
     method: Literal["wide", "paper"] = "wide"
     """wide links lemmas, phrases and more relations; paper links single words as typed."""
     hops: int = Field(1, ge=1, le=2)
@@ -173,7 +198,7 @@ PAPER = {
 }
 _PATHS = (
     "inputs", "out", "conceptnet", "wordnet", "triples", "templates", "cache", "tables", "builds",
-    "config", "facts",
+    "config", "facts", "omw",
 )  # fmt: skip
 _KEYWORDS = ("none", "official", "builtin", "api")
 

@@ -34,17 +34,21 @@ def explain(
     from relgrid.analysis.explain import explain
     from relgrid.building.linker import Linker
 
+    language = None
     if bundle is None:
         linker = Linker(lambda side: [[premise if side == "premise" else hypothesis]], **settings)
     elif others := [
-        name for name, value in settings.items() if value is not None and name != "cache"
+        name
+        for name, value in settings.items()
+        if value is not None and name not in ("cache", "hypothesis_language")
     ]:
         raise RelgridError(
             f"--bundle fixes every setting. Leave out --{others[0].replace('_', '-')}."
         )
     else:
         linker = Linker.from_bundle(bundle, settings.get("cache"))
-    links = linker(premise, hypothesis)
+        language = ",".join(settings.get("hypothesis_language") or ())
+    links = linker(premise, hypothesis, language)
     print(json.dumps([link._asdict() for link in links], indent=1) if as_json else explain(links))
 
 

@@ -9,15 +9,18 @@ from relgrid.cache import Cache
 from relgrid.errors import RelgridError
 from relgrid.graph.compile import compile_graph
 from relgrid.graph.store import Graph
+from relgrid.languages import script_of
 from relgrid.linking.grounding import ground
 from relgrid.relations import relation_table
 from relgrid.settings import LinkerSettings
 from relgrid.sources import conceptnet_api
 from relgrid.sources.conceptnet import pull_conceptnet
+from relgrid.sources.omw import pull_omw
 from relgrid.sources.source import Source
 from relgrid.sources.triples import pull_triples
 from relgrid.sources.wordnet import pull_wordnet
 
+_UNSPACED = ("Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
 Texts = Callable[[str], Iterable[Sequence[str]]]
 """Batches of the texts of one side, "premise" or "hypothesis"."""
 
@@ -28,6 +31,16 @@ def prepare_graph(
     """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
     jobs: dict[str, partial[Source]] = {}
     relation_table(templates=settings.templates)
+    _check_languages(settings)
+    wordnets = [
+        source
+        for location in settings.omw
+        for source in runner.one(
+            "pull",
+            partial(pull_omw, location, settings.foreign, cache, settings.refresh),
+            "pull OMW",
+        )
+    ]
     for number, location in enumerate(settings.triples, 1):
         jobs[f"pull triples {number}"] = partial(pull_triples, location, cache, settings.refresh)
     if settings.wordnet.lower() != "none":
@@ -39,12 +52,28 @@ def prepare_graph(
         )
     elif settings.conceptnet.lower() != "none":
         jobs["pull ConceptNet"] = partial(
-            pull_conceptnet, settings.conceptnet, cache, settings.refresh
+            pull_conceptnet, settings.conceptnet, cache, settings.refresh, settings.foreign
         )
-    sources = [runner.one("pull", job, name) for name, job in jobs.items()]
+    sources = [runner.one("pull", job, name) for name, job in jobs.items()] + wordnets
     return runner.one(
-        "compile", partial(compile_graph, sources, settings.method, settings.hops, cache)
+        "compile",
+        partial(compile_graph, sources, settings.method, settings.hops, cache, settings.foreign),
     )
+
+
+def _check_languages(settings: LinkerSettings) -> None:
+    if settings.omw and settings.wordnet.lower() == "none":
+        raise RelgridError("--omw gives words for WordNet's synsets. Leave out --wordnet none.")
+    if settings.foreign and settings.method == "paper":
+        raise RelgridError("The published method links English alone. Pass --method wide.")
+    if settings.foreign and settings.conceptnet.lower() == "api":
+        raise RelgridError("--conceptnet api asks for English alone. Pass the dump instead.")
+    for language in settings.foreign:
+        if script_of(language) in _UNSPACED:
+            raise RelgridError(
+                f"relgrid cannot link {language}: it finds words by the spaces between them. "
+                "`relgrid translate` can turn the hypotheses into English."
+            )
 
 
 def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None) -> list[str]:

@@ -57,9 +57,12 @@ def _open(graph: Path, _made: int) -> Graph:
 
 
 def keep_top_rows(
-    finder: LinkFinder, premises: Sequence[Premise], hypotheses: Sequence[str]
+    finder: LinkFinder,
+    premises: Sequence[Premise],
+    hypotheses: Sequence[str],
+    languages: Sequence[str],
 ) -> list[Premise]:
-    linked = finder.link([text for text, _ in premises], hypotheses)
+    linked = finder.link([text for text, _ in premises], hypotheses, languages)
     starts = [[start for start, _ in rows or ()] for _, rows in premises]
     return [
         join_rows([text[slice(*rows[row])] for row in chosen]) if rows else (text, rows)
@@ -72,17 +75,19 @@ def keep_top_rows(
 def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
     columns = dict(zip(pairs.column_names, pairs.columns, strict=True))
     premises, hypotheses = columns["premise"].to_pylist(), columns["hypothesis"].to_pylist()
+    languages = columns["language"].to_pylist() if finder.settings.foreign else []
     if finder.settings.top_rows and "premise_rows" in columns:
         rows = [
             found and [(row["start"], row["end"]) for row in found]
             for found in columns["premise_rows"].to_pylist()
         ]
         premises, kept = zip(
-            *keep_top_rows(finder, list(zip(premises, rows, strict=True)), hypotheses), strict=True
+            *keep_top_rows(finder, list(zip(premises, rows, strict=True)), hypotheses, languages),
+            strict=True,
         )
         columns["premise"] = pa.array(premises, pa.string())
         columns["premise_rows"] = pa.array(kept, schema.OPTIONAL_COLUMNS["premise_rows"])
-    linked = finder.link(premises, hypotheses)
+    linked = finder.link(premises, hypotheses, languages)
     words = verbalize(finder, linked)
     links = linked.links.plus(vector_id=words.vector_ids[words.reading])
     counts = np.bincount(links.pair, minlength=len(pairs))
@@ -113,6 +118,13 @@ def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
             "links": links.size,
             "questions": len(pairs["group"].drop_null().unique()) if "group" in columns else 0,
         },
+        "languages": {
+            code: {
+                "pairs": total,
+                "linked_pairs": int((counts[np.array(languages) == code] > 0).sum()),
+            }
+            for code, total in Counter(languages).items()
+        },
         "unknown_words": dict(Counter(linked.grounding.unknown_words()).most_common(UNKNOWN_WORDS)),
     }
 
@@ -136,9 +148,9 @@ def struct_lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa
 
 
 def _triples(words: Verbalized) -> pa.Table:
-    facts, english = words.facts, pa.repeat("en", words.facts.size)
+    facts = words.facts
     columns = [
-        facts.triple_id, words.heads, words.relations, words.tails, english, english,
+        facts.triple_id, words.heads, words.relations, words.tails, *words.languages,
         facts.weight, facts.hops, words.via, words.sources, words.sentences,
     ]  # fmt: skip
     return pa.table(columns, schema=schema.TRIPLES)

@@ -18,6 +18,7 @@ from relgrid.datasets.tables import inline_table
 from relgrid.datasets.wording import premise_of
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
+from relgrid.languages import language_code
 from relgrid.linking.links import VERSION, LinkFinder
 from relgrid.relations import Relation, relation_table
 from relgrid.settings import LinkerSettings, LinkSettings, cache_root, resolve
@@ -65,7 +66,9 @@ class Linker:
             linker._finder = LinkFinder(Graph(place), resolve(LinkSettings, settings), table)
         return linker
 
-    def premise(self, premise: str | Mapping[str, Any], hypothesis: str) -> str:
+    def premise(
+        self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
+    ) -> str:
         """The text that the links refer to: a table's chosen rows as sentences, else `premise`."""
         settings = self._finder.settings
         try:
@@ -77,13 +80,17 @@ class Linker:
             raise TypeError("The premise is a string or a table, and the hypothesis is a string.")
         check_size(text, hypothesis)
         if rows and settings.top_rows:
-            return keep_top_rows(self._finder, [(text, rows)], [hypothesis])[0][0]
+            return keep_top_rows(
+                self._finder, [(text, rows)], [hypothesis], self._languages(language)
+            )[0][0]
         return text
 
-    def __call__(self, premise: str | Mapping[str, Any], hypothesis: str) -> list[Link]:
-        """The links in the order in which a bundle stores them."""
-        premise = self.premise(premise, hypothesis)
-        linked = self._finder.link([premise], [hypothesis])
+    def __call__(
+        self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
+    ) -> list[Link]:
+        """The links in a bundle's order. With several languages, name the hypothesis's."""
+        premise = self.premise(premise, hypothesis, language)
+        linked = self._finder.link([premise], [hypothesis], self._languages(language))
         words, links, tokens = (
             verbalize(self._finder, linked),
             linked.links,
@@ -108,8 +115,17 @@ class Linker:
             "head": [words.heads[row] for row in facts],
             "relation": [words.relations[row] for row in facts],
             "tail": [words.tails[row] for row in facts],
+            "head_language": [words.languages[0][row] for row in facts],
+            "tail_language": [words.languages[1][row] for row in facts],
             "via": [words.via[row] for row in facts],
             "sources": [words.sources[row] for row in facts],
             "vector_id": words.vector_ids[words.reading].tolist(),
         }
         return list(map(Link, *(fields[name] for name in Link._fields)))
+
+    def _languages(self, chosen: str | None) -> list[str]:
+        known = self._finder.settings.hypothesis_language
+        languages = [language_code(chosen)] if chosen else known
+        if len(languages) > 1 or languages[0] not in known:
+            raise RelgridError(f"Name the hypothesis's language, as one of {', '.join(known)}.")
+        return languages

@@ -12,6 +12,7 @@ from relgrid.building.cluster import run_on_cluster
 from relgrid.building.encode_step import Encoding
 from relgrid.building.fact_step import Facts, pull_facts, retrieve_shard
 from relgrid.building.graphs import prepare_graph
+from relgrid.building.languages import check_encoder, with_languages
 from relgrid.building.link_step import link_key, link_shard
 from relgrid.building.merge_step import merge_shards
 from relgrid.building.runner import MAX_THREADS, Job, Runner, T
@@ -40,7 +41,7 @@ def run_build(settings: BuildSettings, runner: Runner) -> Summary:
         )
     try:
         with claim(out) as previous, cache.in_use():
-            return _Build(settings, runner, cache).run(out, previous)
+            return _Build(with_languages(settings), runner, cache).run(out, previous)
     except OSError as error:
         raise system_error(error) from error
 
@@ -54,7 +55,7 @@ class _Build:
         shards = plan.data.shards
         keys = [link_key(shard, plan.graph, self.settings, plan.relations) for shard in shards]
         key = digest(plan.describe(), [shard.split for shard in shards], keys)
-        summary = partial(Summary, out, self.runner.seconds, plan.data.empty_texts)
+        summary = partial(Summary, out, self.runner.seconds, plan.data.remarks)
         record_build(self.cache, out, plan.graph, keep_earlier=True)
         if previous and previous.get("key") == key and not find_damage(out):
             return summary(previous, unchanged=True)
@@ -78,6 +79,7 @@ class _Build:
         if settings.encoder.lower() != "none":
             finding = partial(find_model, settings.encoder, settings.encoder_revision)
             model = self.runner.one("pull", finding, "find the encoder")
+            check_encoder(model, settings)
             encoding = Encoding.of(model, settings, self.cache)
             log.info("Encoder %s, device %s", model.name, self._device(encoding, previous))
         data = self.runner.one("read", partial(read_data, settings, self.cache))

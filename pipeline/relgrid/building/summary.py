@@ -1,6 +1,8 @@
 """What a build says at its end."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from relgrid.bundle.manifest import Manifest
@@ -10,7 +12,7 @@ from relgrid.bundle.manifest import Manifest
 class Summary:
     out: Path
     seconds: dict[str, float]
-    empty_texts: int
+    remarks: list[str]
     manifest: Manifest
     encoded: int = 0
     changes: tuple[str, ...] = ()
@@ -37,14 +39,16 @@ class Summary:
             )
         lines += [
             f"{split} joins {len(files)} files, in this order: "
-            + ", ".join(file["name"] for file in files)
+            + _listed(file["name"] for file in files)
             for split, files in manifest["inputs"].items()
             if len(files) > 1
         ]
-        if self.empty_texts:
-            lines.append(
-                f"{self.empty_texts:,} pair(s) with an empty premise or hypothesis were kept"
+        if languages := manifest.get("languages"):
+            shares = (
+                f"{code} {of['linked_pairs'] / of['pairs']:.1%}" for code, of in languages.items()
             )
+            lines.append(f"With a link, by language: {', '.join(shares)}")
+        lines += self.remarks
         if not counts["links"]:
             lines.append(
                 "No pair has a link. Check the texts' language, the graph and the filters."
@@ -53,3 +57,8 @@ class Summary:
         lines.append(", ".join(f"{step} {seconds:.1f} s" for step, seconds in self.seconds.items()))
         lines.append(f"Bundle{' (unchanged)' * self.unchanged}: {self.out}")
         return "\n".join(lines)
+
+
+def _listed(names: Iterable[str]) -> str:
+    runs = ((name, len(list(run))) for name, run in groupby(names))
+    return ", ".join(name if count == 1 else f"{count} named {name}" for name, count in runs)

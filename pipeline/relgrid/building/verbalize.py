@@ -6,6 +6,7 @@ import numpy as np
 
 from relgrid.arrays import Array, Columns, distinct
 from relgrid.encoding.sentences import bridge_sentence, sentence
+from relgrid.languages import split_term
 from relgrid.linking.facts import MORPHOLOGY
 from relgrid.linking.links import Linked, LinkFinder
 from relgrid.words import text_ids
@@ -18,6 +19,8 @@ class Verbalized:
     heads: list[str]
     relations: list[str]
     tails: list[str]
+    languages: tuple[list[str], list[str]]
+    """Of the heads, and of the tails."""
     via: list[list[str]]
     sources: list[list[str]]
     sentences: list[str]
@@ -46,7 +49,9 @@ def verbalize(finder: LinkFinder, linked: Linked) -> Verbalized:
     words = graph.texts(terms[known]) + [
         linked.spellings[n] for n in terms[~known] - graph.term_count
     ]
-    spelled = [words[number] for number in place.tolist()]
+    split = list(map(split_term, words))
+    spelled = [split[number][1] for number in place.tolist()]
+    languages = [split[number][0] for number in place[: 2 * facts.size].tolist()]
     heads, tails = spelled[: facts.size], spelled[facts.size : 2 * facts.size]
     relations = [finder.relations[number] for number in facts.relation.tolist()]
     via: list[list[str]] = [[] for _ in heads]
@@ -73,6 +78,7 @@ def verbalize(finder: LinkFinder, linked: Linked) -> Verbalized:
     }
     sources = [by_mask[mask] for mask in facts.source.tolist()]
     return Verbalized(
-        facts, heads, [relation.name for relation in relations], tails, via, sources, sentences,
+        facts, heads, [relation.name for relation in relations], tails,
+        (languages[: facts.size], languages[facts.size :]), via, sources, sentences,
         fact, readings, texts, text_ids(texts), reading,
     )  # fmt: skip

@@ -71,6 +71,7 @@ class Plan:
 
 def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> None:
     splits: dict[str, Counter[str]] = {}
+    languages: dict[str, Counter[str]] = {}
     parts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
     manifest = plan.describe()
@@ -81,6 +82,8 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> 
             parts[shard.split] += 1
             notes = read_notes(entry)
             splits.setdefault(shard.split, Counter()).update(notes["counts"])
+            for code, counts in notes["languages"].items():
+                languages.setdefault(code, Counter()).update(counts)
             unknown.update(notes["unknown_words"])
         shutil.copytree(merged / "triples", folder / "triples")
         if plan.encoding:
@@ -96,6 +99,7 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> 
             totals["facts"] = plan.facts.write(folder / "facts")
         manifest |= {
             "splits": splits,
+            "languages": languages,
             "counts": totals | read_notes(merged),
             "relations": _grown(previous, plan.relations),
             "unknown_words": dict(unknown.most_common(UNKNOWN_WORDS)),

@@ -33,3 +33,5 @@ class Link(NamedTuple):
     sources: list[str]
     triple_id: int
     vector_id: int
+    head_language: str
+    tail_language: str

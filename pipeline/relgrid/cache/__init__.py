@@ -19,6 +19,7 @@ KINDS = {
     "conceptnet-api": "the web API's answers",
     "conceptnet": "ConceptNet's edges",
     "wordnet": "WordNet's tables",
+    "omw": "other languages' wordnets",
     "triples": "your triples",
     "graphs": "compiled graphs",
     "frames": "data passed from Python",

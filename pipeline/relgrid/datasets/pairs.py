@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.datasets import questions, tables
 from relgrid.datasets.labels import read_label
+from relgrid.datasets.languages import row_language
 from relgrid.datasets.wording import Span, premise_of
 from relgrid.errors import RelgridError
 from relgrid.records import read_records
 from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
-from relgrid.settings import ReadSettings
+from relgrid.settings import BuildSettings, ReadSettings
 from relgrid.words import check_size
 
 _TABLE_COLUMNS = ("table_id", "table", "table_file")
@@ -63,14 +64,13 @@ def pair_layout(settings: ReadSettings) -> Layout:
     return Layout(names, required, remedy, settings.quotes, settings.sheet)
 
 
-def read_pairs(
-    path: Path, settings: ReadSettings, style: str, table_names: set[str]
-) -> Iterator[list[Pair]]:
+def read_pairs(path: Path, settings: BuildSettings, table_names: set[str]) -> Iterator[list[Pair]]:
     """For each record one pair, or one for each choice of a question, all with the record's id.
 
     The names of the table files that they use are added to `table_names`.
     """
-    folders = tables.table_folders(path, settings.tables)
+    folders, style = tables.table_folders(path, settings.tables), settings.table_style
+    languages = settings.hypothesis_language if settings.foreign else None
 
     @lru_cache(maxsize=4096)
     def from_file(name: str) -> tuple[str, list[Span]]:
@@ -85,6 +85,9 @@ def read_pairs(
 
     for record in read_records(path, pair_layout(settings)):
         try:
+            if languages:
+                stated = (cell_text(record.roles.get("language")) or "").strip()
+                record.roles["language"] = row_language(stated, path, languages)
             yield _pairs(record, settings, style, from_file)
         except (ValueError, RelgridError) as error:
             raise row_error(path, record.row, error) from None

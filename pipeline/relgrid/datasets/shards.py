@@ -17,13 +17,14 @@ from relgrid.bundle.schema import OPTIONAL_COLUMNS, TEXT_COLUMNS
 from relgrid.cache import Cache, digest, read_notes
 from relgrid.datasets import extras, tables
 from relgrid.datasets.labels import in_order, spell_labels
+from relgrid.datasets.languages import ScriptCheck, folder_language
 from relgrid.datasets.pairs import Pair, pair_layout, read_pairs
 from relgrid.datasets.splits import find_splits
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, ReadSettings
+from relgrid.settings import BuildSettings, LanguageSettings, ReadSettings
 from relgrid.words import text_id
 
-VERSION = 1
+VERSION = 2
 SHARD_PAIRS = 8_192
 SHARD_CHARACTERS = 6_000_000
 _COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
@@ -65,17 +66,20 @@ class Data:
     """The name and SHA-256 of each split's files."""
     tables: str
     """One SHA-256 for all the table files that they name."""
-    empty_texts: int
+    remarks: list[str]
+    """What the summary should say about the pairs."""
 
 
 def read_data(settings: BuildSettings, cache: Cache) -> Data:
-    splits = find_splits(settings.inputs, pair_layout(settings))
+    splits = find_splits(settings.inputs, pair_layout(settings), settings.hypothesis_language)
     inputs = {
         split: [{"name": path.name, "sha256": file_digest(path)} for path in paths]
         for split, paths in splits.items()
     }
-    key = digest(VERSION, list(inputs.items()), settings.part(ReadSettings), settings.table_style)
     files = [path for paths in splits.values() for path in paths]
+    languages = [folder_language(path.absolute().parent) for path in files if settings.foreign]
+    reading = settings.part(ReadSettings) | settings.part(LanguageSettings)
+    key = digest(VERSION, list(inputs.items()), reading, settings.table_style, languages)
 
     def tables_digest(names: list[list[str]]) -> str:
         hashed = hashlib.sha256()
@@ -103,9 +107,15 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         Shard(split, folder / name, digest(sha256, shared))
         for split, name, sha256 in notes["shards"]
     ]
-    return Data(
-        shards, in_order(notes["spellings"].values()), inputs, current, notes["empty_texts"]
-    )
+    remarks = []
+    for finding, is_most in notes["strange_scripts"]:
+        # The user's own graph may have terms in any script.
+        if is_most and not settings.triples:
+            raise RelgridError(finding)
+        remarks.append(finding)
+    if empty := notes["empty_texts"]:
+        remarks.append(f"{empty:,} pair(s) with an empty premise or hypothesis were kept")
+    return Data(shards, in_order(notes["spellings"].values()), inputs, current, remarks)
 
 
 class _ShardWriter:
@@ -117,6 +127,7 @@ class _ShardWriter:
         self.filled: Counter[str] = Counter()
         self.extra_types: dict[str, pa.DataType] = {}
         self.empty_texts = 0
+        self.strange_scripts: list[tuple[str, bool]] = []
 
     def write(self, splits: dict[str, list[Path]]) -> dict[str, Any]:
         for split, paths in splits.items():
@@ -129,6 +140,7 @@ class _ShardWriter:
             "spellings": spell_labels(sorted(self.labels)),
             "tables": list(map(sorted, self.tables)),
             "empty_texts": self.empty_texts,
+            "strange_scripts": self.strange_scripts,
         }
 
     def _pairs(self, split: str, paths: list[Path]) -> Iterator[list[Pair]]:
@@ -145,8 +157,10 @@ class _ShardWriter:
         for path in paths:
             before = len(taken)
             self.tables.append(set())
-            records = read_pairs(path, self.settings, self.settings.table_style, self.tables[-1])
+            records = read_pairs(path, self.settings, self.tables[-1])
+            scripts = ScriptCheck(path, self.settings)
             for pairs, number in zip(records, numbers, strict=False):
+                scripts.add(pairs[0].premise, pairs[0].hypothesis, pairs[0].language)
                 name = unique(pairs[0].id or f"{split}-{number}", number)
                 if len(pairs) > 1:
                     yield [
@@ -159,6 +173,7 @@ class _ShardWriter:
                     yield pairs if name is pairs[0].id else [Pair(name, *pairs[0][1:])]
             if len(taken) == before:
                 raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
+            self.strange_scripts += scripts.findings()
 
     def _write_shard(self, split: str, pairs: list[Pair]) -> None:
         values = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from relgrid.datasets.languages import folder_language
 from relgrid.errors import RelgridError
 from relgrid.records import READERS, name_parts, read_records, require_file
 from relgrid.records.layout import Layout, MissingColumn
@@ -26,26 +27,58 @@ def split_name(path: Path) -> str:
     return re.sub(r"[-. ]", "_", "".join(found[-1])) if found else stem
 
 
-def find_splits(inputs: Sequence[str], layout: Layout) -> dict[str, list[Path]]:
+def find_splits(
+    inputs: Sequence[str], layout: Layout, languages: Sequence[str]
+) -> dict[str, list[Path]]:
     if not inputs:
         raise RelgridError("There is no input. Name a data file, a folder or a .toml file.")
     splits: dict[str, list[Path]] = {}
     for item in inputs:
         name, path = split_input(item)
-        for file in _data_files(path, layout) if path.is_dir() else [require_file(path)]:
+        for file in _files_in(path, layout, languages) if path.is_dir() else [require_file(path)]:
             # These would change the meaning of the folder name `split=NAME`.
             safe = re.sub(r'[\x00-\x1f/\\=%*?:"<>|\[\]]', "_", name or split_name(file))
             splits.setdefault(safe, []).append(file)
     return splits
 
 
+def language_folders(folder: Path) -> dict[str, Path]:
+    """By language, if the folder has its splits in such subfolders and nowhere else."""
+
+    def has_splits(place: Path) -> bool:
+        return any(_SPLIT.search(path.name.lower()) for path in _candidates(place))
+
+    if not folder.is_dir() or any(map(has_splits, _places(folder))):
+        return {}
+    inside = (place for place in sorted(folder.iterdir()) if has_splits(place))
+    return {code: place for place in inside if (code := folder_language(place))}
+
+
+def _files_in(folder: Path, layout: Layout, languages: Sequence[str]) -> list[Path]:
+    if not (by_language := language_folders(folder)):
+        return _data_files(folder, layout)
+    if not (places := [by_language[code] for code in languages if code in by_language]):
+        raise RelgridError(
+            f"{folder} has the languages {','.join(by_language)}. Name one or more of them with "
+            "--hypothesis-language."
+        )
+    return [file for place in places for file in _data_files(place, layout)]
+
+
+def _places(folder: Path) -> list[Path]:
+    return [folder / "maindata", folder / "data" / "maindata", folder, folder / "data"]
+
+
+def _candidates(place: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(place.glob("*"), key=_natural_order)
+        if path.is_file() and name_parts(path)[1] in READERS and not _NOT_DATA.match(path.name)
+    ]
+
+
 def _data_files(folder: Path, layout: Layout) -> list[Path]:
-    for place in (folder / "maindata", folder / "data" / "maindata", folder, folder / "data"):
-        files = [
-            path
-            for path in sorted(place.glob("*"), key=_natural_order)
-            if path.is_file() and name_parts(path)[1] in READERS and not _NOT_DATA.match(path.name)
-        ]
+    for files in map(_candidates, _places(folder)):
         by_stem: dict[str, list[Path]] = {}
         for path in files:
             if _SPLIT.search(path.name.lower()) or _has_pairs(path, layout):

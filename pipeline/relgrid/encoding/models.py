@@ -1,5 +1,6 @@
 """Pin an encoder's name to one revision, without importing torch."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from relgrid.cache import Cache
 from relgrid.errors import RelgridError
 
 _MARKERS = ("config.json", "modules.json")
+_ENGLISH_VOCABULARIES = {28_996, 30_522, 30_527, 30_528, 32_128, 50_257, 50_265, 50_368, 128_100}
+"""The sizes of those of BERT, MPNet, T5, GPT-2, RoBERTa, ModernBERT and DeBERTa."""
 _WAY_OUT = "Pass a sentence-transformers model's name or folder with --encoder, or --encoder none."
 
 
@@ -71,3 +74,18 @@ def downloaded(model: Model) -> Iterator[bool]:
         names = [path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*")]
         with suppress(OSError):
             lists.remember("loaded", model.revision, names)
+
+
+def _config_file(model: Model) -> Path | None:
+    if model.folder:
+        return next(model.folder.glob("config.json"), None)
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(model.name, "config.json", revision=model.revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def is_english_only(model: Model) -> bool:
+    """As far as its vocabulary is one of the well-known English ones."""
+    config = json.loads(path.read_bytes()) if (path := _config_file(model)) else {}
+    return config.get("vocab_size") in _ENGLISH_VOCABULARIES or config.get("model_type") == "albert"

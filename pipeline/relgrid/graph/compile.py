@@ -13,40 +13,50 @@ from relgrid.arrays import Array, Columns, stack
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.graph import scores, store
+from relgrid.graph.foreign import edge_aliases, loose_spellings, number_languages, sense_aliases
 from relgrid.graph.neighbours import find_neighbours
 from relgrid.graph.spellings import index_spellings
 from relgrid.graph.wordnet_rules import Rules
 from relgrid.graph.wordnet_tables import WordNet
 from relgrid.relations import relation_key, relation_table
+from relgrid.sources.omw import WORDS_FILE
 from relgrid.sources.source import EDGES_FILE, Source
 from relgrid.sources.wordnet import BUILT_IN
 from relgrid.words import fold, text_ids
 
-VERSION = 1
+VERSION = 2
 MAX_SOURCES = 60
 
 
-def compile_graph(sources: Sequence[Source], method: str, hops: int, cache: Cache) -> Path:
+def compile_graph(
+    sources: Sequence[Source], method: str, hops: int, cache: Cache, foreign: Sequence[str] = ()
+) -> Path:
     if not sources:
         raise RelgridError(
             "There is no graph to link with. Give --conceptnet, --wordnet or --triples."
         )
     if len(sources) > MAX_SOURCES:
         raise RelgridError(f"The limit is {MAX_SOURCES} sources. Join some of the triples files.")
-    key = digest(VERSION, [source.describe() for source in sources], method, hops)
-    return cache.entry("graphs", key, lambda folder: _compile(sources, method, hops, folder))
+    key = digest(VERSION, [source.describe() for source in sources], method, hops, *foreign)
+    return cache.entry(
+        "graphs", key, lambda folder: _compile(sources, method, hops, foreign, folder)
+    )
 
 
-def _compile(sources: Sequence[Source], method: str, hops: int, folder: Path) -> dict[str, Any]:
+def _compile(
+    sources: Sequence[Source], method: str, hops: int, foreign: Sequence[str], folder: Path
+) -> dict[str, Any]:
     wide = method == "wide"
     edges = {
         number: pq.ParquetFile(source.tables / EDGES_FILE, read_dictionary=["relation"]).read()
         for number, source in enumerate(sources)
         if (source.tables / EDGES_FILE).exists()
     }
-    wordnet_at = next((number for number in range(len(sources)) if number not in edges), -1)
+    words = [n for n, source in enumerate(sources) if (source.tables / WORDS_FILE).exists()]
+    wordnet_at = next((n for n in range(len(sources)) if n not in edges and n not in words), -1)
     # Without WordNet as a source, the built-in one still tells how words inflect.
     wordnet = WordNet(sources[wordnet_at].tables if wordnet_at >= 0 else BUILT_IN)
+    added = {n: wordnet.add_words(sources[n].name, sources[n].tables / WORDS_FILE) for n in words}
     names = (name for table in edges.values() for name in pc.unique(table["relation"]).to_pylist())
     relations = [relation.name for relation in relation_table(sorted(names))]
     relation_number = {relation_key(name): number for number, name in enumerate(relations)}
@@ -55,7 +65,7 @@ def _compile(sources: Sequence[Source], method: str, hops: int, folder: Path) ->
     lemmas = pa.chunked_array([wordnet.terms if wordnet_at >= 0 else []], pa.string())
     terms, (*ends, sense_terms) = _number_terms([*columns, lemmas])
     count = len(terms)
-    _save_words(folder, terms, wordnet, wide)
+    language = _save_words(folder, terms, wordnet, wide, foreign)
 
     reach = [
         _edge_rows(table, heads, tails, relation_number).plus(source=np.uint8(number))
@@ -63,6 +73,10 @@ def _compile(sources: Sequence[Source], method: str, hops: int, folder: Path) ->
     ]
     itself = np.arange(count, dtype=np.int32)
     senses = [store.narrow(Columns(term=itself, node=itself).plus(pos=store.EDGE, score=1))]
+    aliases = []
+    if foreign and reach:
+        synonym, form_of = map(relations.index, ("Synonym", "FormOf"))
+        aliases.append(edge_aliases(stack(reach), language, synonym, form_of))
     if wordnet_at >= 0:
         rules = Rules(wordnet, sense_terms, count, wide)
         senses.append(rules.senses())
@@ -76,6 +90,13 @@ def _compile(sources: Sequence[Source], method: str, hops: int, folder: Path) ->
             reach.append(store.narrow(rows.where(rows.score >= scores.FLOOR * wide)))
         store.save_by_term(folder, "families", rules.families(), count)
     tables = {"reach": stack(reach), "senses": stack(senses)}
+    if foreign:
+        aliases += [sense_aliases(senses[-1], language)] if words else []
+        origin = np.zeros(count, np.int64)
+        for number, places in added.items():
+            origin[sense_terms[places]] |= 1 << number
+        store.save_for_each_term(folder, Columns(language=language, origin=origin))
+        tables["aliases"] = stack(aliases)
     if hops == 2:
         tables["neighbours"] = find_neighbours(tables["reach"], tables["senses"], count)
     for name, rows in tables.items():
@@ -106,16 +127,23 @@ def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, 
     )
 
 
-def _save_words(folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool) -> None:
+def _save_words(
+    folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool, foreign: Sequence[str]
+) -> Array:
+    """Returns each term's language."""
     texts = terms.to_pylist()
+    language = number_languages(texts, foreign) if foreign else np.zeros(0, np.int16)
     ids = text_ids(texts)
     store.save_terms(folder, terms, ids)
     tables = {"spellings": Columns(key=ids, term=np.arange(len(ids)))}
     if wide:
         tables["spellings"], tables["prefixes"] = index_spellings(texts, ids)
         tables |= {"lexicon": wordnet.lexicon(), "exceptions": wordnet.exceptions()}
+    if foreign:
+        tables["spellings"] = stack([tables["spellings"], loose_spellings(texts, language)])
     for name, rows in tables.items():
         store.save_by_key(folder, name, rows)
+    return language
 
 
 def _edge_rows(table: pa.Table, heads: Array, tails: Array, numbers: dict[str, int]) -> Columns:

@@ -17,6 +17,8 @@ UNSEEN_NAME = 0.5
 LEMMA = 0.9
 DOUBTFUL_LEMMA = 0.7
 """The word is a dictionary word as typed, as "saw" is beside "see"."""
+STEM = 0.5
+"""A word of another language that shares only its stem with a term."""
 INSIDE_PHRASE = 0.7
 """The word is part of a longer phrase, as "York" is in "New York"."""
 FLOOR = 0.05

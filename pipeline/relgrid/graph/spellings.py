@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relgrid.arrays import Array, Columns, offsets_of, present, stack
+from relgrid.languages import ENGLISH, prefix, split_term
 from relgrid.words import ARTICLES, combine_ids, text_ids, tokenize, without_accents
 
 MAX_PHRASE_WORDS = 8
@@ -12,7 +13,9 @@ MAX_PHRASE_WORDS = 8
 
 def index_spellings(terms: Sequence[str], ids: Array) -> tuple[Columns, Columns]:
     """The tables `spellings` and `prefixes`. "cafe" spells café unless it is a term itself."""
-    accented = [number for number, term in enumerate(terms) if not term.isascii()]
+    accented = [
+        number for number, term in enumerate(terms) if not term.isascii() and term[0] != "/"
+    ]
     plain = [without_accents(terms[number]) for number in accented]
     texts = [*terms, *plain]
     whole = Columns(
@@ -34,7 +37,11 @@ def index_spellings(terms: Sequence[str], ids: Array) -> tuple[Columns, Columns]
 
 def _phrases(texts: list[str], terms: Array) -> tuple[list[Columns], list[Array]]:
     """A phrase's hash chains those of its words, leaving out articles before the last word."""
-    tokens = tokenize(texts)
+    languages, bare = zip(*map(split_term, texts), strict=True) if texts else ((), ())
+    tokens = tokenize(bare)
+    if any(language != ENGLISH for language in languages):
+        starts = np.repeat(list(map(prefix, languages)), np.diff(tokens.offsets)).tolist()
+        tokens.words[:] = map(str.__add__, starts, tokens.words)
     kept = ~np.fromiter(map(ARTICLES.__contains__, tokens.words), bool, len(tokens.words))
     kept[tokens.offsets[1:][np.diff(tokens.offsets) > 0] - 1] = True
     words, offsets = text_ids(tokens.words)[kept], offsets_of(kept)[tokens.offsets]

@@ -8,6 +8,8 @@ By term:
                 head RELATION tail holds where the head reaches one of the tail's senses
     families    node, pos, score, branch, hops    siblings share a node through different branches
     neighbours  node, score, step, weight, source the middle terms of bridges
+    aliases     node, senses                      a foreign term has this term's rows as well as its
+                                                  own: all, or without `senses` those between terms
 
 By the sorted hash `key`:
     spellings   term                              words and phrases
@@ -53,6 +55,7 @@ class Graph:
             self.tables[table][column] = np.asarray(np.load(path, mmap_mode="r"))
         self.term_ids = self.tables["terms"].id
         self.term_count = len(self.term_ids)
+        self.has_foreign = "aliases" in self.tables
 
     def texts(self, terms: Array) -> list[str]:
         offsets, text = self.tables["terms"].offsets, self.tables["terms"].text.data
@@ -61,7 +64,15 @@ class Graph:
 
     def rows(self, table: str, terms: Array) -> tuple[Array, Array]:
         """The rows of the terms, as (position in `terms`, row)."""
-        return rows_of(self.tables[table].offsets, terms)
+        columns = self.tables[table]
+        owner, row = rows_of(columns.offsets, terms)
+        if not self.has_foreign:
+            return owner, row
+        aliases = self.tables["aliases"]
+        heir, alias = rows_of(aliases.offsets, terms)
+        at, lent = rows_of(columns.offsets, aliases.node[alias])
+        kept = aliases.senses[alias[at]] | (columns.node[lent] < self.term_count)
+        return np.concatenate([owner, heir[at[kept]]]), np.concatenate([row, lent[kept]])
 
     def find(self, table: str, keys: Array) -> tuple[Array, Array]:
         """The rows with these hashes, as (position in `keys`, row)."""
@@ -71,7 +82,11 @@ class Graph:
 def save_terms(folder: Path, terms: "pa.LargeStringArray", ids: Array) -> None:
     offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
     text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])
-    for name, column in Columns(offsets=offsets, text=text, id=ids).items():
+    save_for_each_term(folder, Columns(offsets=offsets, text=text, id=ids))
+
+
+def save_for_each_term(folder: Path, columns: Columns) -> None:
+    for name, column in columns.items():
         _save(folder, "terms", name, column)
 
 

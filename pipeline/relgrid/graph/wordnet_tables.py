@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from relgrid.arrays import Array, Columns
+from relgrid.arrays import Array, Columns, join, stack
+from relgrid.errors import RelgridError
 from relgrid.graph.store import ADJECTIVE, ADVERB, NOUN, VERB
 from relgrid.words import as_term, fold, text_ids
 
@@ -20,6 +21,7 @@ class WordNet:
         )
         self.pos = _bits(synsets["pos"])
         self.satellite: Array = synsets["satellite"].to_numpy()
+        self._synset_keys = _synset_keys(synsets)
         lemmas = self._senses["lemma"]
         self.senses = Columns(
             {name: self._senses[name].to_numpy() for name in ("synset", "rank", "count")},
@@ -28,6 +30,20 @@ class WordNet:
         )
         self.terms = list(map(_term, lemmas.to_pylist()))
         """One for each sense."""
+
+    def add_words(self, name: str, path: Path) -> slice:
+        """Another language's words become further senses. Returns their places."""
+        words = pq.ParquetFile(path).read()
+        row, synset = join(_synset_keys(words), self._synset_keys)
+        if len(row) < 0.9 * len(words):
+            raise RelgridError(
+                f"{name} names synsets that this WordNet lacks. Its offsets must be those of "
+                "Princeton's WordNet 3.0, which is the built-in one."
+            )
+        added = Columns(synset=synset).plus(rank=1, count=0, is_name=False, is_phrase=False)
+        self.senses = stack([self.senses, added])
+        self.terms += words["term"].take(row).to_pylist()
+        return slice(len(self.terms) - len(row), len(self.terms))
 
     def pointers(self, *kinds: str) -> Columns:
         rows = self._pointers.filter(pc.is_in(self._pointers["kind"], pa.array(kinds)))
@@ -51,6 +67,10 @@ def _term(lemma: str) -> str:
     # As a ConceptNet term, "to boot" would lend its senses to "boot".
     folded = fold(lemma)
     return term if " " in folded and " " in (term := as_term(folded)) else folded
+
+
+def _synset_keys(table: pa.Table) -> Array:
+    return table["offset"].to_numpy().astype(np.int64) * 17 + _bits(table["pos"])
 
 
 def _bits(letters: pa.ChunkedArray) -> Array:

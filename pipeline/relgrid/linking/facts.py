@@ -47,6 +47,8 @@ class FactFinder:
         if self.settings.hops == 2:
             bridges = self._bridges(paths, bridge_paths(self.graph, premise, hypothesis, wanted))
             paths = stack([paths.plus(via=-1, p_step=0, h_step=0), bridges])
+        if self.graph.has_foreign:
+            paths = self._across_languages(paths)
         paths["forward"] |= self.symmetric[paths.relation]
         paths["cell"] = self.cell(paths.p, paths.h)
         key = (paths.cell * len(self.symmetric) + paths.relation) * 2 + ~paths.forward
@@ -68,6 +70,16 @@ class FactFinder:
         kept = self.allowed[paths.relation] & (paths.weight >= np.float32(self.settings.min_weight))
         paths = paths.take(best[kept[best]])
         return paths.plus(fact=np.cumsum(np.diff(paths.fact, prepend=paths.fact[:1]) > 0))
+
+    def _across_languages(self, paths: Columns) -> Columns:
+        """A synonym in another language is a translation. A wordnet is a source of its words."""
+        terms, number = self.graph.tables["terms"], self.graph.relations.index
+        crosses = terms.language[paths.p] != terms.language[paths.h]
+        is_translation = crosses & (paths.relation == number("Synonym"))
+        return paths.plus(
+            relation=np.where(is_translation, np.int32(number("Translation")), paths.relation),
+            source=paths.source | terms.origin[paths.p] | terms.origin[paths.h],
+        )
 
     def _forms(self, terms: Array) -> Columns:
         both = terms.repeat(2)

@@ -8,6 +8,7 @@ import numpy as np
 from relgrid.arrays import Array, Columns, number_items, rows_of, spread, stack
 from relgrid.graph import scores
 from relgrid.graph.store import Graph
+from relgrid.languages import split_term
 from relgrid.linking.phrases import find_phrases
 from relgrid.linking.vocabulary import Vocabulary, read_as_typed, read_widely
 from relgrid.words import Tokens, tokenize
@@ -34,7 +35,8 @@ class Grounding:
 
     def spelling(self, mention: int) -> str:
         span = self.word[self.mentions.start[mention] : self.mentions.end[mention]]
-        return " ".join(self.vocabulary.words[number] for number in span)
+        first, *rest = (self.vocabulary.words[number] for number in span)
+        return " ".join([first, *(split_term(word)[1] for word in rest)])
 
     def unknown_words(self) -> dict[str, int]:
         """How often each content word stands where no term was found, numbers apart."""
@@ -43,16 +45,23 @@ class Grounding:
         numbers, counts = np.unique(self.word[uncovered], return_counts=True)
         found: dict[str, int] = {}
         for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
-            if not (word := self.vocabulary.words[number])[:1].isdigit():
+            if not (word := split_term(self.vocabulary.words[number])[1])[:1].isdigit():
                 found[word] = found.get(word, 0) + count
         return found
 
 
-def ground(graph: Graph, texts: Sequence[str]) -> Grounding:
+def ground(graph: Graph, texts: Sequence[str], languages: Sequence[str] = ()) -> Grounding:
+    """Without `languages`, every text is English."""
     wide = graph.method == "wide"
     tokens = tokenize(texts, plain=not wide)
-    typed, word = number_items(tokens.words)
-    vocabulary = (read_widely if wide else read_as_typed)(graph, typed)
+    if languages:
+        from relgrid.linking.foreign import read_tagged, tag_words
+
+        typed, word = number_items(tag_words(tokens, languages))
+        vocabulary = read_tagged(graph, typed)
+    else:
+        typed, word = number_items(tokens.words)
+        vocabulary = (read_widely if wide else read_as_typed)(graph, typed)
     start, row = rows_of(vocabulary.offsets(vocabulary.readings), word)
     mentions = vocabulary.readings.take(row).plus(start=start, end=start + 1)
     mentions["surface"] = vocabulary.keys[mentions.pop("word")]

@@ -64,9 +64,17 @@ class LinkFinder:
         self._relation_ids = text_ids(relation.name for relation in self.relations)
         self._facts = FactFinder(graph, self.relations, settings)
 
-    def link(self, premises: Sequence[str], hypotheses: Sequence[str]) -> Linked:
-        texts, text = number_items([*premises, *hypotheses])
-        grounding = ground(self.graph, texts)
+    def link(
+        self, premises: Sequence[str], hypotheses: Sequence[str], languages: Sequence[str] = ()
+    ) -> Linked:
+        """`languages` are the hypotheses', and matter only if the settings have a foreign one."""
+        if self.settings.foreign:
+            spoken = [*map(self.settings.premise_in, languages), *languages]
+            items, text = number_items(list(zip([*premises, *hypotheses], spoken, strict=True)))
+            grounding = ground(self.graph, *zip(*items, strict=True))
+        else:
+            texts, text = number_items([*premises, *hypotheses])
+            grounding = ground(self.graph, texts)
         premise, hypothesis = text[: len(premises)], text[len(premises) :]
         counts = np.diff(grounding.offsets)
         links = stack(

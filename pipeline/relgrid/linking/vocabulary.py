@@ -73,7 +73,7 @@ def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
     forms["confidence"] = np.concatenate([np.ones(len(words)), doubtful]).astype(np.float32)
     forms = forms.take(forms.word.argsort(kind="stable"))
     return Vocabulary(
-        words, keys, is_content, forms, _readings(graph, forms.where(forms.uses > 0), keys)
+        words, keys, is_content, forms, find_readings(graph, forms.where(forms.uses > 0), keys)
     )
 
 
@@ -101,7 +101,7 @@ def _parts_of_speech(graph: Graph, keys: Array) -> Array:
     return pos
 
 
-def _readings(graph: Graph, forms: Columns, keys: Array) -> Columns:
+def find_readings(graph: Graph, forms: Columns, keys: Array) -> Columns:
     found, row = graph.find("spellings", forms.key)
     term = graph.tables["spellings"].term[row]
     same = forms.word[found] * graph.term_count + term

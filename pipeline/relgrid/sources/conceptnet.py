@@ -4,7 +4,7 @@ import gzip
 import json
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -34,8 +34,6 @@ CREDIT = "ConceptNet, by the Commonsense Computing Initiative and contributors (
 WAY_OUT = "pass a copy of the dump with --conceptnet PATH, or do without: --conceptnet none"
 
 BLOCK_BYTES = 4 << 20
-_ENGLISH = np.frombuffer(b"/c/en/\0\0", "<u8")[0]
-_SIX_BYTES = np.uint64((1 << 48) - 1)
 _SHAPE = "A dump has five tab-separated fields. For a table of your own triples, use --triples."
 
 
@@ -43,17 +41,19 @@ class _BadRow(Exception):
     """Carries the row's place in its block, and the problem."""
 
 
-def pull_conceptnet(location: str, cache: Cache, refresh: bool = False) -> Source:
+def pull_conceptnet(
+    location: str, cache: Cache, refresh: bool = False, foreign: Sequence[str] = ()
+) -> Source:
     if location.lower() == "official":
         location = f"{OFFICIAL_URL}#sha256={OFFICIAL_SHA256}"
     with obtain(location, cache, refresh, WAY_OUT) as (path, sha256):
 
         def convert(folder: Path) -> None:
-            if not write_edges(folder, read_dump(path)):
+            if not write_edges(folder, read_dump(path, foreign)):
                 raise RelgridError(f"{path} has no English edges. Check it, or {WAY_OUT}.")
             require_unchanged(path, sha256)
 
-        tables = cache.entry("conceptnet", digest(VERSION, sha256), convert)
+        tables = cache.entry("conceptnet", digest(VERSION, sha256, *foreign), convert)
     version = "5.7.0" if sha256 == OFFICIAL_SHA256 else None
     return Source("conceptnet", version, sha256, LICENCE, CREDIT, tables)
 
@@ -61,10 +61,15 @@ def pull_conceptnet(location: str, cache: Cache, refresh: bool = False) -> Sourc
 def edges_from_uris(
     relations: pa.Array, starts: pa.Array, ends: pa.Array, weights: pa.Array
 ) -> pa.Table:
-    """Edges between English URIs: /c/en/ice_cream/n/wn/food is the term "ice cream"."""
+    """/c/en/ice_cream/n/wn/food is the term "ice cream", and /c/de/eis/n is "/c/de/eis"."""
 
     def terms(uris: pa.Array) -> pa.Array:
-        segment = pc.list_element(pc.split_pattern(uris, "/", max_splits=4), 3)
+        parts = pc.split_pattern(uris, "/", max_splits=4)
+        segment, is_english = pc.list_element(parts, 3), pc.starts_with(uris, "/c/en/")
+        if is_english.false_count:
+            segment = pc.if_else(
+                is_english, segment, pc.binary_join(pc.list_slice(parts, 0, 4), "/")
+            )
         return pc.replace_substring(segment, "_", " ")
 
     names = pc.utf8_slice_codeunits(relations, len("/r/"))
@@ -72,8 +77,8 @@ def edges_from_uris(
     return table.filter(pc.not_equal(names, "ExternalURL"))
 
 
-def read_dump(path: Path) -> Iterator[pa.Table]:
-    """The English edges. This thread inflates while others parse."""
+def read_dump(path: Path, foreign: Sequence[str] = ()) -> Iterator[pa.Table]:
+    """The edges among English and `foreign`. This thread inflates while others parse."""
     rows = 0
     pending: deque[Future[tuple[int, pa.Table]]] = deque()
 
@@ -90,7 +95,7 @@ def read_dump(path: Path) -> Iterator[pa.Table]:
             progress_bar("ConceptNet", path.stat().st_size, in_bytes=True) as show,
         ):
             for block in _blocks(path, show):
-                pending.append(pool.submit(_parse, block))
+                pending.append(pool.submit(_parse, block, ["en", *foreign]))
                 yield from collect(keep=6)
             yield from collect(keep=0)
     except _BadRow as bad:
@@ -116,8 +121,8 @@ def _blocks(path: Path, show: Callable[[int], None]) -> Iterator[Array]:
             yield block[: size + len(rest) + 8]
 
 
-def _parse(block: Array) -> tuple[int, pa.Table]:
-    """Find the tabs and line ends at memory speed, and make strings of the English rows only."""
+def _parse(block: Array, languages: Sequence[str]) -> tuple[int, pa.Table]:
+    """Find the tabs and line ends at memory speed, and make strings of the wanted rows only."""
     text = block[:-8]
     marks = (text <= ord("\n")).nonzero()[0]
     line_ends = (text[marks] == ord("\n")).nonzero()[0]
@@ -129,7 +134,12 @@ def _parse(block: Array) -> tuple[int, pa.Table]:
     rows = (fields == 5).nonzero()[0]
     eight_bytes = np.ndarray(len(text), "<u8", block, 1, (1,))
     for back in (3, 2):
-        rows = rows[eight_bytes[marks[line_ends[rows] - back]] & _SIX_BYTES == _ENGLISH]
+        begins, wanted = eight_bytes[marks[line_ends[rows] - back]], np.zeros(len(rows), bool)
+        for start in (f"/c/{language}/".encode() for language in languages):
+            wanted |= begins & np.uint64((1 << 8 * len(start)) - 1) == int.from_bytes(
+                start, "little"
+            )
+        rows = rows[wanted]
     if not len(rows):
         return len(line_ends), EDGES.empty_table()
 

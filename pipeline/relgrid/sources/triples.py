@@ -14,12 +14,13 @@ import pyarrow as pa
 from relgrid.bundle.manifest import require_unchanged
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
+from relgrid.languages import ENGLISH, language_code, prefix, split_term
 from relgrid.records import name_parts, read_records
 from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
 from relgrid.relations import relation_key, relation_table
 from relgrid.sources.download import file_name, obtain
 from relgrid.sources.source import EDGES, Source, write_edges
-from relgrid.words import as_term
+from relgrid.words import as_term, fold
 
 VERSION = 1
 LAYOUT = Layout(
@@ -59,7 +60,7 @@ def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Ta
                     _term(tail),
                     _weight(cells.get("weight")),
                 )
-            except ValueError as error:
+            except (ValueError, RelgridError) as error:
                 raise row_error(origin, row, error) from None
 
     stream = edges()
@@ -107,7 +108,10 @@ def _name(cells: dict[str, Any], role: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def _term(text: str) -> str:
-    return as_term(text.split("/")[3] if text.startswith("/c/en/") else text)
+    language, words = split_term(text)
+    if words is not text:
+        language, words = language_code(language), words.partition("/")[0]
+    return as_term(words) if language == ENGLISH else prefix(language) + fold(words)
 
 
 def _weight(value: Any) -> float:

@@ -1,0 +1,66 @@
+"""Terms of other languages, and the English terms whose relations they inherit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from relgrid.arrays import Array, Columns, best_of_each, distinct, join, stack
+from relgrid.errors import RelgridError
+from relgrid.languages import ENGLISH, prefix, split_term
+from relgrid.words import text_ids
+
+MIN_COMMONNESS = 0.5
+"""A synset lends the edges of those of its English words that often mean it."""
+
+
+def number_languages(terms: Sequence[str], wanted: Sequence[str]) -> Array:
+    """Each term's language as a number, with 0 for English."""
+    numbers = {ENGLISH: 0}
+    found = (numbers.setdefault(split_term(term)[0], len(numbers)) for term in terms)
+    language = np.fromiter(found, np.int16, len(terms))
+    if missing := [code for code in wanted if code not in numbers]:
+        raise RelgridError(
+            f"No source has a word of the language {', '.join(missing)}. Pass a wordnet of it with "
+            "--omw FILE, or a ConceptNet dump that has it."
+        )
+    return language
+
+
+def edge_aliases(edges: Columns, language: Array, synonym: int, form_of: int) -> Columns:
+    """A word inherits from its English synonyms, and an inflected form also from its lemma."""
+    same = edges.where(edges.relation == synonym)
+    both = Columns(term=np.r_[same.term, same.node], node=np.r_[same.node, same.term])
+    english = both.where((language[both.term] > 0) & (language[both.node] == 0))
+    within = (language[edges.term] > 0) & (language[edges.term] == language[edges.node])
+    forms = edges.where(within & (edges.relation == form_of))
+    i, j = join(forms.node, english.term)
+    found = stack([english, forms, Columns(term=forms.term[i], node=english.node[j])])
+    return _once(found).plus(senses=True)
+
+
+def sense_aliases(senses: Columns, language: Array) -> Columns:
+    """A wordnet's word has its synsets already, so it inherits only edges between terms."""
+    foreign, english = (senses.where((language[senses.term] > 0) == side) for side in (True, False))
+    lends = english.score >= MIN_COMMONNESS
+    lends[best_of_each(english.node, english.score)] = True
+    english = english.where(lends)
+    i, j = join(foreign.node, english.node)
+    return _once(Columns(term=foreign.term[i], node=english.term[j])).plus(senses=False)
+
+
+def loose_spellings(terms: Sequence[str], language: Array) -> Columns:
+    """Rows of the table `spellings` for each foreign term's plainest spelling and its stem."""
+    from relgrid.languages.morphology import STEM, loosely, morphology
+
+    spellings, numbers = [], []
+    for number in np.flatnonzero(language).tolist():
+        code, words = split_term(terms[number])
+        stem = morphology(code).stem(words)
+        for spelling in {loosely(words), STEM + stem if stem else words} - {words}:
+            spellings.append(prefix(code) + spelling)
+            numbers.append(number)
+    return Columns(key=text_ids(spellings), term=np.array(numbers, np.int32))
+
+
+def _once(aliases: Columns) -> Columns:
+    return aliases.take(distinct(aliases.term.astype(np.int64) << 32 | aliases.node)[0])
