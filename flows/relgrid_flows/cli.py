@@ -4,7 +4,7 @@ import os
 import sys
 
 from relgrid.errors import RelgridError
-from relgrid_flows.commands import app, building, looking, serving  # noqa: F401
+from relgrid_flows.commands import app, building, looking, serving, training  # noqa: F401
 
 
 def main() -> None:

@@ -29,6 +29,7 @@ class Collator:
     link_forward, link_score, link_relation   [N]
     link_vectors        [V, D]  each distinct vector of the batch once
     link_vector_index   [N]     each cell's row in link_vectors
+    link_number         [N]     with `numbers`: the link's place among the examples' links, joined
 
     A link covers every pair of its positions, and a cell appears once for each of its links.
     `max_length` counts the subwords of the joint input or, without a tokenizer, each side's words.
@@ -43,6 +44,7 @@ class Collator:
         max_length: int | None = None,
         vocabulary: Mapping[str, int] | None = None,
         vectors: bool = True,
+        numbers: bool = False,
     ) -> None:
         self.level = level or ("word" if tokenizer is None else "subword")
         if self.level not in ("word", "subword" if tokenizer is not None else "word"):
@@ -50,6 +52,7 @@ class Collator:
         self.store, self.max_length, self.vocabulary = store, max_length, vocabulary
         self.subwords = None if tokenizer is None else Subwords(tokenizer, max_length)
         self.label_numbers = {label: n for n, label in enumerate(store.manifest["labels"])}
+        self.with_numbers = numbers
         self.with_vectors = vectors and bool(store.manifest["encoder"])
         if self.with_vectors:
             _ = store.vectors  # Loaded here, forked workers share one copy.
@@ -65,6 +68,8 @@ class Collator:
                 [[self._own_spans(example, side) for example in examples] for side in SIDES],
             )
         links = self._links(examples)
+        if self.with_numbers:
+            links["number"] = np.arange(links.size)
         for side, of_side in zip(SIDES, spans, strict=True):
             start, end = f"{side[0]}_start", f"{side[0]}_end"
             words, offsets = np.concatenate(of_side), offsets_of(np.array(list(map(len, of_side))))
@@ -85,6 +90,8 @@ class Collator:
         batch["link_index"] = np.stack([links.example[link], p, h], 1)
         batch["link_forward"], batch["link_score"] = links.forward[link], links.score[link]
         batch["link_relation"] = links.relation[link].astype(np.int64)
+        if self.with_numbers:
+            batch["link_number"] = links.number[link]
         if self.with_vectors:
             rows, index = np.unique(links.vector, return_inverse=True)
             batch["link_vectors"] = self.store.vectors.take(rows, 0).astype(np.float32, copy=False)

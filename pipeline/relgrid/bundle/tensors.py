@@ -13,7 +13,7 @@ def dense_relations(batch: Batch) -> Tensor:
     """The mean vector of each cell's links: [B, P, H, D] at word level, else [B, L, L, D]."""
     names = ("premise_mask", "hypothesis_mask") if "premise_mask" in batch else ("input_ids",) * 2
     (size, rows), (_, columns) = (batch[name].shape for name in names)
-    vectors = batch["link_vectors"][batch["link_vector_index"]] * _shares(batch)[:, None]
+    vectors = batch["link_vectors"][batch["link_vector_index"]] * link_shares(batch)[:, None]
     dense = vectors.new_zeros(size, rows, columns, vectors.shape[1])
     return dense.index_put_(batch["link_index"].unbind(1), vectors, accumulate=True)
 
@@ -44,7 +44,7 @@ class LinkPooling(nn.Module):
         ends = {"premise": [(p, h)], "hypothesis": [(h, p)], "both": [(p, h), (h, p)]}[side]
         heads = attention if attention.dim() == 4 else attention[:, None]
         projected = self.project(batch["link_vectors"].to(self.project.weight.dtype))
-        vectors, shares = projected[batch["link_vector_index"]], _shares(batch)
+        vectors, shares = projected[batch["link_vector_index"]], link_shares(batch)
         pooled = vectors.new_zeros(len(heads), heads.shape[2], vectors.shape[1])
         for query, key in ends:
             weights = (heads[example, :, query, key].mean(1) * shares).to(vectors.dtype)
@@ -52,7 +52,7 @@ class LinkPooling(nn.Module):
         return pooled
 
 
-def _shares(batch: Batch) -> Tensor:
+def link_shares(batch: Batch) -> Tensor:
     """One over the number of links in each entry's cell."""
     example, p, h = batch["link_index"].unbind(1)
     _, cell, counts = torch.unique(

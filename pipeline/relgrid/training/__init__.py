@@ -1,0 +1,1 @@
+"""One training loop over bundles, its models, and grids of runs."""

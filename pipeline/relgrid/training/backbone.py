@@ -1,0 +1,178 @@
+"""Any Hugging Face sequence classifier, split into its pooled output and its last layer."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from relgrid.bundle.tensors import Batch
+from relgrid.datasets.labels import spell_labels
+from relgrid.encoding.devices import choose_device
+from relgrid.encoding.models import Model, find_model
+from relgrid.errors import RelgridError
+from relgrid.training.settings import TrainSettings
+
+# Otherwise transformers asks a web service to convert a model that has only pickled weights.
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+log = logging.getLogger("relgrid")
+
+
+def find_pretrained(name: str, revision: str | None, flag: str) -> Model:
+    try:
+        return find_model(name, revision)
+    except RelgridError:
+        raise RelgridError(
+            f"Cannot find the model {name!r}: it is no folder with a config.json, and the hub does "
+            f"not serve it or cannot be reached. Pass another name or folder with {flag}."
+        ) from None
+
+
+class Backbone(nn.Module):
+    """`classify(backbone(batch))` is the classifier's own output, in the order of `labels`."""
+
+    def __init__(self, source: Model, labels: Sequence[str], settings: TrainSettings) -> None:
+        super().__init__()
+        with _quietly():
+            self.network, self.tokenizer, missing = _load(source, labels, settings)
+        config = self.network.config
+        self.head_name, self.head = [
+            (name, module)
+            for name, module in self.network.named_modules()
+            if isinstance(module, nn.Linear) and module.out_features == len(labels)
+        ][-1]
+        self.keeps_head = f"{self.head_name}.weight" not in missing
+        if not self.keeps_head:
+            nn.init.normal_(self.head.weight, std=0.02)
+        self.network.set_submodule(self.head_name, nn.Identity())
+        self.size: int = self.head.in_features
+        self.order = [config.label2id[label] for label in labels]
+        self.dropout = nn.Dropout(settings.head_dropout)
+        if settings.backbone_dropout is not None:
+            for module in self.network.modules():
+                if isinstance(module, nn.Dropout):
+                    module.p = settings.backbone_dropout
+        self.max_length = min(settings.max_length, self.tokenizer.model_max_length, self._room())
+
+    @property
+    def frozen(self) -> bool:
+        return not any(parameter.requires_grad for parameter in self.network.parameters())
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[B, size]. A frozen backbone's outputs come with the batch."""
+        if "pooled" in batch:
+            return self.dropout(batch["pooled"])
+        inputs = {name: batch[name] for name in _INPUTS if name in batch}
+        return self.dropout(self.network(**inputs).logits)
+
+    def classify(self, pooled: Tensor) -> Tensor:
+        return self.head(pooled)[:, self.order]
+
+    def lengths(self, premises: list[str], hypotheses: list[str]) -> list[int]:
+        """Subwords, before any cut."""
+        encoded = self.tokenizer(premises, hypotheses, verbose=False)
+        return list(map(len, encoded["input_ids"]))
+
+    def save(self, folder: Path) -> None:
+        """An ordinary Hugging Face folder."""
+        self.network.set_submodule(self.head_name, self.head)
+        with _quietly():
+            self.network.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        self.network.set_submodule(self.head_name, nn.Identity())
+
+    def _room(self) -> int:
+        """RoBERTa and its kin number their positions from after the padding token."""
+        embeddings = getattr(self.network.base_model, "embeddings", None)
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        positions = getattr(self.network.config, "max_position_embeddings", None) or -1
+        return positions - (0 if padding is None else padding + 1) if positions > 0 else 1 << 30
+
+
+def _load(
+    source: Model, labels: Sequence[str], settings: TrainSettings
+) -> tuple[Any, Any, set[str]]:
+    """The network, its tokenizer, and the names of the weights that it did not come with."""
+    place = str(source.folder or source.name)
+    options = {
+        "revision": None if source.folder else source.revision,
+        "trust_remote_code": settings.trust_remote_code,
+    }
+    try:
+        config = AutoConfig.from_pretrained(place, **options)
+        own = _own_labels(config, settings.backbone_labels)
+        fits = sorted(own) == sorted(labels)
+        config.id2label = dict(enumerate(own if fits else labels))
+        config.label2id = {label: number for number, label in config.id2label.items()}
+        tokenizer = AutoTokenizer.from_pretrained(place, **options)
+        tokenizer.padding_side = tokenizer.truncation_side = "right"
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        config.pad_token_id = tokenizer.pad_token_id
+        # On a CPU, the fused attention learns at about two thirds of the plain one's speed.
+        on_cpu = choose_device(settings.device).type == "cpu"
+        network, found = AutoModelForSequenceClassification.from_pretrained(
+            place,
+            config=config,
+            dtype=torch.float32,
+            attn_implementation="eager" if on_cpu else None,
+            use_safetensors=True,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **options,
+        )
+    except RelgridError:
+        raise
+    except Exception as error:  # Each library on the way has error classes of its own.
+        remedy = "Check its files, or choose another --backbone."
+        if "trust_remote_code" in str(error):
+            remedy = "It runs code of its own: pass --trust-remote-code if you trust that."
+        elif "safetensors" in str(error):
+            remedy = "Pickled weights are not read: pass a folder or revision with safetensors."
+        reason = str(error).strip().partition("\n")[0][:300]
+        raise RelgridError(f"Cannot load the backbone {source.name}: {reason} {remedy}") from None
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise RelgridError(f"{place} has no tokenizer. Save the model's tokenizer in that folder.")
+    missing = set(found["missing_keys"])
+    if not fits:
+        if any("SequenceClassification" in name for name in config.architectures or ()):
+            log.warning(
+                "The head of %s gives %s, and the bundle has %s, so a new head is trained. "
+                "If they mean the same, name its outputs in order with --backbone-labels.",
+                source.name, ", ".join(own), ", ".join(labels),
+            )  # fmt: skip
+        missing.update(network.state_dict())
+    return network, tokenizer, missing
+
+
+def _own_labels(config: Any, given: str | None) -> list[str]:
+    names = [str(name) for _, name in sorted(config.id2label.items())]
+    if given is None:
+        spelled = spell_labels(names)
+        return [spelled[name] for name in names]
+    chosen = [name.strip() for name in given.split(",")]
+    if len(chosen) != len(names):
+        raise RelgridError(
+            f"--backbone-labels has {len(chosen)} names, and the backbone has {len(names)} "
+            "outputs. Name each output once."
+        )
+    return chosen
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """transformers reports every new head as a table of missing weights."""
+    level = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers_logging.set_verbosity(level)

@@ -1,0 +1,112 @@
+"""A run's folder, format 1. docs/training.md lists its files."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from relgrid.errors import RelgridError
+
+FORMAT = 1
+RECORD, METRICS, PREDICTIONS = "run.json", "metrics.json", "predictions.parquet"
+CHECKPOINT, MODEL, GRAPH = "checkpoint.safetensors", "model", "graph"
+_LOCK = ".relgrid-lock"
+_KEYS = {"format", "relgrid", "settings", "digests", "bundle", "graph"}
+
+Record = dict[str, Any]
+
+
+class NotARun(RelgridError):
+    """run.json is absent, damaged or someone else's."""
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        if "relgrid" in record and record["format"] > FORMAT:
+            raise RelgridError(
+                f"{folder} is a run of format {record['format']}, and this relgrid reads up to "
+                f"format {FORMAT}. Upgrade relgrid to a newer release to open it."
+            )
+        if record.keys() >= _KEYS:
+            return record
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
+        pass
+    raise NotARun(
+        f"{folder} is not a run: its {RECORD} is missing or damaged. "
+        "Pass the folder that `relgrid train --out` wrote."
+    )
+
+
+def previous_run(out: Path) -> Record | None:
+    """The record of the run there, if any. Refuses whatever is not relgrid's to write into."""
+    if out.is_file():
+        raise RelgridError(f"{out} is a file, not a folder. Pass another --out.")
+    if not out.exists() or {path.name for path in out.iterdir()} <= {_LOCK, f".{RECORD}"}:
+        return None
+    try:
+        return read_record(out)
+    except NotARun:
+        raise RelgridError(
+            f"{out} is a folder with other files, not a run. Nothing was changed. "
+            "Pass a new or empty folder to --out."
+        ) from None
+
+
+@contextmanager
+def claim(out: Path, wait: bool) -> Iterator[None]:
+    """One process at a time writes to a run. A folder that stays empty is taken away again."""
+    created = not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(out / _LOCK).acquire(timeout=-1 if wait else 0)
+    except Timeout:
+        raise RelgridError(
+            f"Another process is training in {out}. Wait for it, or pass another --out."
+        ) from None
+    with lock:
+        try:
+            yield
+        finally:
+            if created and [path.name for path in out.iterdir()] == [_LOCK]:
+                shutil.rmtree(out)
+
+
+def clear(out: Path) -> None:
+    """Take away a run's results, and leave its user's files."""
+    for name in (METRICS, CHECKPOINT, PREDICTIONS, MODEL, GRAPH):
+        _remove(out / name)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yields where to write a file or folder, which then appears at `path` whole."""
+    draft = path.with_name(f".{path.name}")
+    _remove(draft)
+    try:
+        yield draft
+        for file in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        if draft.is_dir():
+            _remove(path)
+        draft.replace(path)
+    finally:
+        _remove(draft)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with whole(path) as draft:
+        draft.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""A backbone that is fine-tuned once and then frozen, with its outputs in the cache."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from relgrid.cache import Cache, digest
+from relgrid.training.backbone import Backbone
+from relgrid.training.hardware import Hardware
+from relgrid.training.pairs import Pairs
+from relgrid.training.scoring import outputs
+from relgrid.training.settings import (
+    BackboneSettings,
+    DataSettings,
+    ProcessSettings,
+    TrainSettings,
+)
+
+VERSION = 1
+
+
+def tuning_settings(settings: TrainSettings) -> TrainSettings:
+    """With all the data, every seed shares one tuning. A sample needs its own."""
+    shared = settings.part(DataSettings) | settings.part(BackboneSettings)
+    shared |= settings.part(ProcessSettings) | {"overwrite": False, "with_graph": False}
+    return TrainSettings(
+        **shared | {"seed": settings.seed if settings.fraction < 1 else 0},
+        bundle=settings.bundle,
+        model="transformer",
+        epochs=settings.tuning_epochs,
+        batch_size=settings.batch_size,
+        optimizer=settings.optimizer,
+    )
+
+
+def attach_outputs(
+    backbone: Backbone, pairs: Pairs, hardware: Hardware, batch_size: int, cache: Cache, key: str
+) -> None:
+    """`key` stands for the backbone's weights and the bundle."""
+
+    def compute(folder: Path) -> None:
+        pooled = np.empty((len(pairs), backbone.size), np.float32)
+        for places, _, output in outputs(backbone, pairs, hardware, batch_size):
+            pooled[places] = output.float().cpu().numpy()
+        np.save(folder / "pooled.npy", pooled)
+
+    which = pairs.split.name, pairs.rows.tolist(), backbone.max_length, hardware.half
+    entry = cache.entry("outputs", digest(VERSION, key, which), compute)
+    pairs.pooled = torch.from_numpy(np.load(entry / "pooled.npy"))

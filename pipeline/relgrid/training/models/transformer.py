@@ -1,0 +1,45 @@
+"""The backbone alone. Two other baselines differ from it only in the premise that they read."""
+
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from relgrid.bundle.example import Example
+from relgrid.bundle.reader import Bundle
+from relgrid.bundle.tensors import Batch
+from relgrid.errors import RelgridError
+from relgrid.training.backbone import Backbone
+from relgrid.training.models import Blueprint, Classifier, Collate, Output
+
+
+class Model(Classifier):
+    backbone: Backbone
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        settings = blueprint.settings
+        if settings.freeze != "no" and type(self) is not Model:
+            raise RelgridError(
+                f"{settings.model} learns its knowledge in the backbone. Leave out --freeze."
+            )
+        self.backbone = blueprint.backbone()
+
+    def premises(self, examples: Sequence[Example]) -> list[str]:
+        return [example.premise for example in examples]
+
+    def collator(self, bundle: Bundle) -> Collate:
+        def collate(examples: Sequence[Example]) -> dict[str, Tensor]:
+            encoded = self.backbone.tokenizer(
+                self.premises(examples),
+                [example.hypothesis for example in examples],
+                padding=True,
+                truncation=True,
+                max_length=self.backbone.max_length,
+                return_tensors="pt",
+            )
+            return dict(encoded)
+
+        return collate
+
+    def forward(self, batch: Batch) -> Output:
+        return Output(self.backbone.classify(self.backbone(batch)))

@@ -1,0 +1,90 @@
+"""Some of a split's pairs, served to one model in batches of similar length."""
+
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from relgrid.arrays import Array
+from relgrid.bundle.example import Example
+from relgrid.bundle.reader import Bundle
+from relgrid.training.models import Classifier
+
+SORTED_TOGETHER = 50
+"""Batches. More would pad less, and vary less from epoch to epoch."""
+log = logging.getLogger("relgrid")
+
+
+class Pairs:
+    """A batch is an array of places, from 0 to `len(pairs)`."""
+
+    def __init__(
+        self, bundle: Bundle, split: str, model: Classifier, rows: Array | None = None
+    ) -> None:
+        self.split, self.backbone = bundle[split], model.backbone
+        self.rows = np.arange(len(self.split)) if rows is None else rows
+        self.collate = model.collator(bundle)
+        self.pooled: Tensor | None = None
+        """[pairs, size], where a frozen backbone's outputs are known."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def examples(self, places: Array) -> list[Example]:
+        return [self.split[row] for row in self.rows[places].tolist()]
+
+    def inputs(self, places: Array) -> dict[str, Tensor]:
+        batch = self.collate(self.examples(places))
+        if self.pooled is not None:
+            batch["pooled"] = self.pooled[torch.from_numpy(places)]
+        return batch
+
+    def sorted_batches(self, size: int) -> list[Array]:
+        """The longest first, so that a lack of memory shows at once."""
+        return _cut((-self._lengths()).argsort(kind="stable"), size)
+
+    def shuffled_batches(self, size: int, seed: tuple[int, ...]) -> list[Array]:
+        random, lengths = np.random.default_rng(seed), self._lengths()
+        # In a small sample, too, a pair meets other batch mates in each epoch.
+        together = size * min(SORTED_TOGETHER, max(1, len(self) // size // 4))
+        batches = [
+            batch
+            for places in _cut(random.permutation(len(self)), together)
+            for batch in _cut(places[lengths[places].argsort(kind="stable")], size)
+        ]
+        return [batches[number] for number in random.permutation(len(batches))]
+
+    def _lengths(self) -> Array:
+        """In the unit that costs the time."""
+        return self._subwords if self.backbone and self.pooled is None else self._words
+
+    @cached_property
+    def _words(self) -> Array:
+        return np.array([example.shape[0] for example in chain.from_iterable(self._chunks())])
+
+    @cached_property
+    def _subwords(self) -> Array:
+        assert self.backbone
+        lengths = np.concatenate(
+            [
+                self.backbone.lengths([e.premise for e in chunk], [e.hypothesis for e in chunk])
+                for chunk in self._chunks()
+            ]
+        )
+        if cut := (lengths > self.backbone.max_length).sum():
+            log.warning(
+                "%d of %d pairs of %s are cut to %d subwords. See --max-length and --top-rows.",
+                cut, len(self), self.split.name, self.backbone.max_length,
+            )  # fmt: skip
+        return lengths
+
+    def _chunks(self) -> Iterator[list[Example]]:
+        return map(self.examples, _cut(np.arange(len(self)), 1024))
+
+
+def _cut(places: Array, size: int) -> list[Array]:
+    return [places[start : start + size] for start in range(0, len(places), size)]

@@ -1,0 +1,98 @@
+"""What decides a run, as run.json holds it, and where its graph is."""
+
+import os
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from relgrid.bundle import versions
+from relgrid.bundle.manifest import file_digest, folder_digest
+from relgrid.bundle.reader import Bundle
+from relgrid.cache import Cache, digest
+from relgrid.errors import RelgridError
+from relgrid.settings import cache_root, is_url
+from relgrid.sources.download import public
+from relgrid.training.folder import FORMAT, GRAPH, Record, whole
+from relgrid.training.settings import MODEL_PATHS, ProcessSettings, TrainSettings
+
+_OF_THE_BUNDLE = ("labels", "relations", "encoder", "linker", "settings", "sources")
+_FILES = ("word_vectors", "wordnet", *MODEL_PATHS)
+
+
+def bundle_digest(bundle: Bundle) -> str:
+    """Of the content, so a bundle that was moved or built again unchanged is the same."""
+    files = bundle.manifest["files"].items()
+    return digest({n: file["sha256"] for n, file in files if not n.startswith(f"{GRAPH}/")})
+
+
+def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
+    """A file or folder is known by its name and its digest, never by its place."""
+    deciding = settings.model_dump(exclude={*ProcessSettings.model_fields, "bundle", "out"})
+    digests = {"bundle": bundle_digest(bundle)}
+    for name in _FILES:
+        path = Path(location := deciding[name] or "").expanduser()
+        if is_url(location):
+            deciding[name] = public(location)
+        elif location and path.exists():
+            deciding[name] = path.resolve().name
+            digests[name] = folder_digest(path) if path.is_dir() else file_digest(path)
+    graph = bundle.manifest["graph"]
+    built_in = Path(str(settings.bundle)).expanduser().resolve() / graph["cache"]
+    return {
+        "format": FORMAT,
+        "relgrid": version("relgrid"),
+        "settings": deciding,
+        "digests": digests,
+        "graph": {"digest": graph["digest"], "cache": os.path.relpath(built_in, out.resolve())},
+        "bundle": {name: bundle.manifest[name] for name in _OF_THE_BUNDLE},
+    }
+
+
+def require_same(out: Path, earlier: Record, record: Record) -> None:
+    """A setting that is newer than the earlier run had its default there."""
+    before, now = (TrainSettings().model_dump() | run["settings"] for run in (earlier, record))
+    changes = [
+        f"{name.replace('_', '-')} was {before[name]}, not {value}"
+        for name, value in now.items()
+        if before[name] != value
+    ] or [
+        f"the {name.replace('_', ' ')} had other content"
+        for name, value in record["digests"].items()
+        if earlier["digests"].get(name) != value
+    ]
+    if changes:
+        raise RelgridError(
+            f"{out} holds another run: {'; '.join(changes)}. Nothing was changed. "
+            "Pass another --out, or --overwrite to discard it."
+        )
+
+
+def find_graph(run: Path, graph: dict[str, Any], cache: str | None) -> Path | None:
+    """In the run itself, in the chosen cache, or in the cache that built the bundle."""
+    roots = cache_root(cache), Path(os.path.normpath(run.resolve() / graph["cache"]))
+    places = [run / GRAPH / graph["digest"]]
+    places += [Cache(root).path("graphs", graph["digest"]) for root in roots]
+    return next((place for place in places if (place / "notes.json").exists()), None)
+
+
+def graph_to_copy(out: Path, record: Record, bundle: Bundle, settings: TrainSettings) -> Path | None:
+    """On request, and where the bundle has the only copy: a run outlives its bundle."""
+    found = find_graph(out, record["graph"], settings.cache)
+    if found and not settings.with_graph:
+        return None
+    if (in_bundle := bundle.store.root / versions.GRAPH).is_dir():
+        return in_bundle
+    if not found and settings.with_graph:
+        raise RelgridError(
+            f"The bundle's graph ({record['graph']['digest']}) is not in "
+            f"{cache_root(settings.cache)}. Pass the --cache that built it, or build the bundle "
+            "with --with-graph."
+        )
+    return found
+
+
+def copy_graph(graph: Path, out: Path, record: Record) -> None:
+    if not (out / GRAPH).exists():
+        with whole(out / GRAPH) as draft:
+            shutil.copytree(graph, draft / record["graph"]["digest"])

@@ -1,0 +1,122 @@
+"""The settings of training and predicting. Importing them loads no numerical library."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from relgrid.settings import ReadSettings, Settings, Text, Texts
+
+ModelName = Literal["trans-kblstm", "transformer", "tok-ktrans", "kg-explicit"]
+"""Each has a file of its name in `models/`."""
+
+
+class MachineSettings(Settings):
+    device: str = "auto"
+    """cuda, cuda:1, mps or cpu. auto takes the first of these that is there."""
+    precision: Literal["auto", "float32"] = "auto"
+    """auto multiplies in 16 bits where the hardware has them."""
+    cache: Text | None = None
+    """The cache folder. Without it: RELGRID_CACHE, else ./kg_cache."""
+    trust_remote_code: bool = False
+    """Run Python code that comes with a model."""
+
+
+class ProcessSettings(MachineSettings):
+    """These may change when a run is resumed."""
+
+    micro_batches: int = Field(1, ge=1)
+    """Compute each batch in this many pieces, to save memory."""
+    checkpoint_minutes: float = Field(10, ge=0)
+    """Save a checkpoint this often, and after each epoch."""
+    with_graph: bool = False
+    """Copy the bundle's graph into the run, for predicting on another machine."""
+    overwrite: bool = False
+    """Discard the run that is in --out, and start again."""
+
+
+class DataSettings(Settings):
+    train_split: Text = "train"
+    """The split to learn from."""
+    dev_split: Text | None = None
+    """The split that stops training, or none. Without it: dev, validation or the like."""
+    fraction: float = Field(1, gt=0, le=1)
+    """The share of the training pairs to use. With one seed, a larger sample holds each smaller."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Decides the sample, the first weights and the order of the batches."""
+
+
+class BackboneSettings(Settings):
+    backbone: Text = "cross-encoder/nli-MiniLM2-L6-H768"
+    """A Hugging Face model's name or folder."""
+    backbone_revision: Text | None = None
+    """The backbone's branch, tag or commit."""
+    backbone_labels: Text | None = None
+    """What the outputs of the backbone's head mean (comma-separated), if it does not say."""
+    backbone_rate: float = Field(2e-5, gt=0)
+    """The learning rate of the backbone, and of a head that it came with."""
+    backbone_dropout: float | None = Field(None, ge=0, lt=1)
+    """Replaces the backbone's own dropout. 0 is quicker on a CPU."""
+    head_dropout: float = Field(0, ge=0, lt=1)
+    """Dropout on the backbone's pooled output."""
+    max_length: int = Field(512, ge=8)
+    """Cut each pair to this many subwords, or to the backbone's limit if that is lower."""
+
+
+class LoopSettings(Settings):
+    epochs: int = Field(5, ge=0)
+    """The most passes over the training pairs. 0 only scores the backbone."""
+    patience: int = Field(3, ge=1)
+    """Stop after this many epochs without a better dev accuracy."""
+    batch_size: int = Field(16, ge=1)
+    """Pairs for each update."""
+    learning_rate: float = Field(1e-3, gt=0)
+    """The learning rate of every new layer."""
+    optimizer: Literal["adamw", "adagrad"] = "adamw"
+    """adamw warms up and then decays linearly; adagrad keeps its rates."""
+
+
+class ModelSettings(Settings):
+    model: ModelName = "trans-kblstm"
+    """The model to train."""
+    freeze: Literal["no", "tuned", "as-is"] = "no"
+    """Freeze the backbone and cache its outputs: after fine-tuning it alone (tuned), or as-is."""
+    tuning_epochs: int = Field(3, ge=1)
+    """The epochs of that fine-tuning."""
+    links: Literal["vectors", "relations", "random", "none"] = "vectors"
+    """What trans-kblstm gets for a link: its sentence's vector, a learned vector for its relation
+    and direction, a random vector, or no links at all."""
+    no_mix_skip: bool = False
+    """trans-kblstm: leave out the skip from the backbone's output to the classifier."""
+    dropout: float = Field(0.2, ge=0, lt=1)
+    """trans-kblstm: dropout in the knowledge branch."""
+    word_vectors: Text | None = None
+    """trans-kblstm: a text file of word vectors, such as GloVe's. Without it: the backbone's."""
+    wordnet: Text = "official"
+    """kg-explicit: the WordNet with the definitions: a zip, a folder, a URL, or official (3.0, an
+    11 MB download, once)."""
+    sense_encoder: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    """kg-explicit: the sentence-transformers model that compares definitions with a row."""
+
+
+class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSettings, ModelSettings):
+    bundle: Text | None = None
+    """The bundle's folder."""
+    out: Text | None = None
+    """The run's folder."""
+
+
+PATHS = ("bundle", "out", "cache", "word_vectors", "wordnet")
+"""The fields of TrainSettings that hold paths. `wordnet` may also be a URL or a keyword."""
+MODEL_PATHS = ("backbone", "sense_encoder")
+"""The fields that hold a path if there is such a folder, and else a name on the hub."""
+
+
+class PredictSettings(ReadSettings, MachineSettings):
+    inputs: Texts = []
+    """Data files, data set folders, SPLIT=PATH, or a bundle."""
+    out: Text | None = None
+    """Also write the predictions to this .parquet file."""
+    top_links: int = Field(3, ge=0)
+    """How many of each pair's most weighed links to list."""
+    encoder: Text | None = None
+    """The folder of the bundle's sentence encoder, if that was not on the hub."""

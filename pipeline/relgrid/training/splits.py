@@ -1,0 +1,66 @@
+"""Which of a bundle's pairs a run learns from, and which stop it."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from relgrid.arrays import Array
+from relgrid.bundle.reader import Bundle, Split
+from relgrid.errors import RelgridError
+from relgrid.training.settings import DataSettings
+
+_DEV_NAMES = ("dev", "validation", "valid", "val")
+log = logging.getLogger("relgrid")
+
+
+def labels_of(split: Split) -> list[str | None]:
+    return [example.label for example in split]
+
+
+def training_rows(bundle: Bundle, settings: DataSettings) -> Array:
+    labels = labels_of(_labelled(bundle, settings.train_split, "--train-split"))
+    if len(set(labels) - {None}) < 2:
+        raise RelgridError(
+            f"Every pair of {settings.train_split} has the same label. Train on two or more."
+        )
+    return sample(labels, settings.fraction, settings.seed)
+
+
+def sample(labels: Sequence[str | None], fraction: float, seed: int) -> Array:
+    """The start of one order of the labelled rows, in which the labels keep their proportions."""
+    random = np.random.default_rng(seed)
+    names, progress = np.array(labels, object), np.full(len(labels), np.inf)
+    for label in sorted({label for label in labels if label is not None}):
+        rows = np.flatnonzero(names == label)
+        progress[rows] = random.permutation(len(rows)) / len(rows)
+    count = max((progress == 0).sum(), round(fraction * np.isfinite(progress).sum()))
+    return np.sort(progress.argsort(kind="stable")[:count])
+
+
+def dev_split(bundle: Bundle, settings: DataSettings) -> str | None:
+    if settings.dev_split is None:
+        names = [name for name in bundle if name != settings.train_split]
+        # An exact name first, then the likes of dev_matched.
+        found = [name for name in _DEV_NAMES if name in names]
+        found += [name for name in names if name.partition("_")[0] in _DEV_NAMES]
+        if name := next((name for name in found if any(labels_of(bundle[name]))), None):
+            return name
+        log.warning("There is no labelled dev split, so the last epoch is kept. See --dev-split.")
+        return None
+    if settings.dev_split.lower() == "none":
+        return None
+    return _labelled(bundle, settings.dev_split, "--dev-split").name
+
+
+def _labelled(bundle: Bundle, name: str, flag: str) -> Split:
+    if name not in bundle:
+        raise RelgridError(
+            f"The bundle has no split {name!r}. Pass one of {', '.join(bundle)} with {flag}."
+        )
+    if not any(example.label for example in bundle[name]):
+        raise RelgridError(
+            f"The split {name} has no labels. Pass another with {flag}, or build the bundle with "
+            "--label-column."
+        )
+    return bundle[name]
