@@ -91,6 +91,7 @@ def whole(path: Path) -> Iterator[Path]:
     try:
         yield draft
         for file in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
+            file.chmod(path.parent.stat().st_mode & 0o666)  # safetensors writes private files.
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         if draft.is_dir():

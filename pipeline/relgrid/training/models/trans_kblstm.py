@@ -33,12 +33,13 @@ class Model(Classifier):
         self.encoder = BiLSTM(word_size, SIZE // 2, LAYERS, settings.dropout)
         self.attention = KnowledgeAttention(SIZE, HEADS, self.links.size, KNOWLEDGE)
         self.compose = nn.Sequential(
-            nn.Linear(4 * SIZE + KNOWLEDGE, SIZE), nn.ReLU(), nn.Linear(SIZE, SIZE), nn.ReLU()
+            nn.Linear(4 * SIZE + KNOWLEDGE, SIZE), nn.GELU(), nn.Linear(SIZE, SIZE), nn.GELU()
         )
         last = nn.Linear(SIZE, self.backbone.size)
+        # Without the norm, a branch that starts at zero can stall with two labels merged.
         self.mix = nn.Sequential(
             nn.Dropout(settings.dropout), nn.Linear(self.backbone.size + 4 * SIZE, SIZE),
-            nn.ReLU(), last,
+            nn.LayerNorm(SIZE), nn.GELU(), last,
         )  # fmt: skip
         self.skips = not settings.no_mix_skip
         if self.skips:

@@ -1,0 +1,63 @@
+"""Tiny backbones with random weights, and a task that only its links can solve."""
+
+import random
+import string
+
+import pandas as pd
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+NLI = ["entailment", "neutral", "contradiction"]
+_SHAPE = {
+    "hidden_size": 16,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "intermediate_size": 32,
+    "max_position_embeddings": 66,
+}
+
+
+def tiny_backbone(folder, kind="bert", labels=None):
+    """It reads letters. With `labels` it has a head, whose outputs differ from pair to pair."""
+    letters = [*string.ascii_lowercase, *string.digits, ".", ";"]
+    words = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "a", "is", "there", "we", "saw", "the"]
+    words = list(dict.fromkeys(words + letters + [f"##{letter}" for letter in letters]))
+    backend = Tokenizer(models.WordPiece({w: n for n, w in enumerate(words)}, unk_token="[UNK]"))
+    backend.normalizer = normalizers.Lowercase()
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    backend.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]"
+    ).save_pretrained(folder)
+    shape = _SHAPE | ({"hidden_dim": 32} if kind == "distilbert" else {})
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(words), pad_token_id=1, **shape)
+    torch.manual_seed(0)
+    if labels:
+        config.id2label, config.initializer_range = dict(enumerate(labels)), 1.0
+    auto = transformers.AutoModelForSequenceClassification if labels else transformers.AutoModel
+    auto.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+def relation_task(**sizes):
+    """({split: pairs}, triples). No word occurs twice, and two labels differ only in direction."""
+    chance, used = random.Random(0), set()
+
+    def word():
+        while (made := "".join(chance.choices("bdfgkmnprtvz", k=5))) in used:
+            pass
+        used.add(made)
+        return made
+
+    splits, triples = {}, []
+    for split, size in sizes.items():
+        rows = []
+        for number in range(size):
+            a, b, other = word(), word(), word()
+            label = NLI[number % 3]
+            triples.append([(a, "IsA", b), (b, "IsA", a), (a, "Antonym", b)][number % 3])
+            first, second = chance.sample([a, other], 2)
+            rows.append((f"We saw a {first} and a {second}.", f"There is a {b}.", label))
+        splits[split] = pd.DataFrame(rows, columns=["premise", "hypothesis", "label"])
+    return splits, pd.DataFrame(triples, columns=["head", "relation", "tail"])
