@@ -10,8 +10,19 @@ if TYPE_CHECKING:
     from relgrid.building.linker import Linker
     from relgrid.bundle.reader import open
     from relgrid.bundle.tensors import LinkPooling, dense_relations
+    from relgrid.training.predict import predict
+    from relgrid.training.run import train
 
-__all__ = ["LinkPooling", "Linker", "RelgridError", "build", "dense_relations", "open"]
+__all__ = [
+    "LinkPooling",
+    "Linker",
+    "RelgridError",
+    "build",
+    "dense_relations",
+    "open",
+    "predict",
+    "train",
+]
 
 # Imported on first use, so that reading a bundle needs only numpy and pyarrow.
 _HOMES = {
@@ -20,6 +31,8 @@ _HOMES = {
     "Linker": "building.linker",
     "LinkPooling": "bundle.tensors",
     "dense_relations": "bundle.tensors",
+    "train": "training.run",
+    "predict": "training.predict",
 }
 
 

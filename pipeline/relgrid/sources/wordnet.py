@@ -8,14 +8,20 @@ from relgrid.cache import Cache, digest, read_notes
 from relgrid.sources.download import obtain
 from relgrid.sources.source import Source
 
-VERSION = 1
+VERSION = 2
 BUILT_IN = Path(__file__).with_name("wordnet-3.0")
+OFFICIAL = (
+    "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+    "#sha256=cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59"
+)
 LICENCE = "WordNet licence (https://wordnet.princeton.edu/license-and-commercial-use)"
 CREDIT = "WordNet, copyright Princeton University"
 WAY_OUT = "leave out --wordnet to use the built-in WordNet 3.0"
 
 
-def pull_wordnet(location: str, cache: Cache, refresh: bool = False) -> Source:
+def pull_wordnet(
+    location: str, cache: Cache, refresh: bool = False, way_out: str = WAY_OUT
+) -> Source:
     def tables_of(path: Path, sha256: str) -> Path:
         def convert(folder: Path) -> dict[str, str]:
             from relgrid.sources.wordnet_export import export
@@ -30,7 +36,8 @@ def pull_wordnet(location: str, cache: Cache, refresh: bool = False) -> Source:
     elif folder.is_dir():
         tables = tables_of(folder, folder_digest(folder))
     else:
-        with obtain(location, cache, refresh, WAY_OUT) as (path, sha256):
+        location = OFFICIAL if location.lower() == "official" else location
+        with obtain(location, cache, refresh, way_out) as (path, sha256):
             tables = tables_of(path, sha256)
     notes = read_notes(tables)
     return Source("wordnet", notes["version"], notes["digest"], LICENCE, CREDIT, tables)
@@ -43,4 +50,5 @@ if __name__ == "__main__":
 
     archive = Path(sys.argv[1])
     about = export(archive, BUILT_IN) | {"digest": file_digest(archive)}
+    (BUILT_IN / "glosses.parquet").unlink()
     (BUILT_IN / "notes.json").write_text(json.dumps(about) + "\n")

@@ -1,9 +1,10 @@
-"""Read WordNet's database files once, through nltk, into four Parquet tables.
+"""Read WordNet's database files once, through nltk, into five Parquet tables.
 
 synsets     pos, offset, satellite        a synset's number is its row
 senses      lemma, synset, rank, count    rank among the lemma's senses; SemCor count
 pointers    kind, source, target          synset numbers; sense numbers for LEXICAL kinds
 exceptions  pos, form, lemma              irregular inflections
+glosses     definition                    one for each synset; not among the built-in tables
 """
 
 import shutil
@@ -152,6 +153,7 @@ def _read(reader: Any, root: Path) -> dict[str, pa.Table]:
         "senses": _table(senses, lemma=text, synset=number, rank=number, count=number),
         "pointers": _table(pointers, kind=text, source=number, target=number),
         "exceptions": _table(exceptions, pos=text, form=text, lemma=text),
+        "glosses": _table([(synset.definition(),) for synset in synsets], definition=text),
     }
 
 

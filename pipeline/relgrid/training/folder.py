@@ -79,7 +79,7 @@ def claim(out: Path, wait: bool) -> Iterator[None]:
 
 def clear(out: Path) -> None:
     """Take away a run's results, and leave its user's files."""
-    for name in (METRICS, CHECKPOINT, PREDICTIONS, MODEL, GRAPH):
+    for name in (METRICS, CHECKPOINT, PREDICTIONS, MODEL):
         _remove(out / name)
 
 

@@ -104,7 +104,9 @@ class Loop:
 
     def _update(self, pairs: Pairs, batch: Array, step: int) -> float:
         """Returns the summed loss."""
-        torch.manual_seed(int(np.random.SeedSequence((self.settings.seed, step)).generate_state(1)[0]))
+        torch.manual_seed(
+            int(np.random.SeedSequence((self.settings.seed, step)).generate_state(1)[0])
+        )
         place, total = self.hardware.place, 0.0
         for places in np.array_split(batch, min(len(batch), self.settings.micro_batches)):
             with self.accelerator.autocast():
@@ -146,4 +148,6 @@ class Loop:
     def _schedule(self, steps: int, done: int) -> torch.optim.lr_scheduler.LRScheduler:
         if self.settings.optimizer == "adagrad":
             return get_constant_schedule(self.optimizer, done - 1)
-        return get_linear_schedule_with_warmup(self.optimizer, int(WARM_UP * steps), steps, done - 1)
+        return get_linear_schedule_with_warmup(
+            self.optimizer, int(WARM_UP * steps), steps, done - 1
+        )

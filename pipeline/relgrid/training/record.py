@@ -1,5 +1,6 @@
 """What decides a run, as run.json holds it, and where its graph is."""
 
+import logging
 import os
 import shutil
 from importlib.metadata import version
@@ -18,6 +19,7 @@ from relgrid.training.settings import MODEL_PATHS, ProcessSettings, TrainSetting
 
 _OF_THE_BUNDLE = ("labels", "relations", "encoder", "linker", "settings", "sources")
 _FILES = ("word_vectors", "wordnet", *MODEL_PATHS)
+log = logging.getLogger("relgrid")
 
 
 def bundle_digest(bundle: Bundle) -> str:
@@ -45,7 +47,8 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
         "settings": deciding,
         "digests": digests,
         "graph": {"digest": graph["digest"], "cache": os.path.relpath(built_in, out.resolve())},
-        "bundle": {name: bundle.manifest[name] for name in _OF_THE_BUNDLE},
+        "bundle": {name: bundle.manifest[name] for name in _OF_THE_BUNDLE}
+        | {"has_tables": "premise_rows" in next(iter(bundle.values()))[0].part.columns},
     }
 
 
@@ -76,23 +79,32 @@ def find_graph(run: Path, graph: dict[str, Any], cache: str | None) -> Path | No
     return next((place for place in places if (place / "notes.json").exists()), None)
 
 
-def graph_to_copy(out: Path, record: Record, bundle: Bundle, settings: TrainSettings) -> Path | None:
+def graph_to_copy(
+    out: Path, record: Record, bundle: Bundle, settings: TrainSettings
+) -> Path | None:
     """On request, and where the bundle has the only copy: a run outlives its bundle."""
     found = find_graph(out, record["graph"], settings.cache)
     if found and not settings.with_graph:
         return None
     if (in_bundle := bundle.store.root / versions.GRAPH).is_dir():
         return in_bundle
-    if not found and settings.with_graph:
-        raise RelgridError(
+    if not found:
+        problem = (
             f"The bundle's graph ({record['graph']['digest']}) is not in "
-            f"{cache_root(settings.cache)}. Pass the --cache that built it, or build the bundle "
-            "with --with-graph."
+            f"{cache_root(settings.cache)}. To predict from new text, pass the --cache that built "
+            "it, or build the bundle with --with-graph."
         )
+        if settings.with_graph:
+            raise RelgridError(problem)
+        log.warning(problem)
     return found
 
 
-def copy_graph(graph: Path, out: Path, record: Record) -> None:
-    if not (out / GRAPH).exists():
-        with whole(out / GRAPH) as draft:
-            shutil.copytree(graph, draft / record["graph"]["digest"])
+def keep_graph(graph: Path | None, out: Path, record: Record) -> None:
+    """Leave the run with a copy of `graph`, or of its own if it has one, and of no other."""
+    name = record["graph"]["digest"]
+    if not (out / GRAPH / name).exists():
+        shutil.rmtree(out / GRAPH, ignore_errors=True)
+        if graph:
+            with whole(out / GRAPH) as draft:
+                shutil.copytree(graph, draft / name)

@@ -2,9 +2,8 @@
 
 import json
 import logging
-import time
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +13,21 @@ import torch
 
 from relgrid.arrays import Array
 from relgrid.bundle import reader
-from relgrid.bundle.manifest import folder_digest
 from relgrid.cache import Cache, digest
 from relgrid.encoding.models import Model, find_model
 from relgrid.errors import RelgridError
 from relgrid.settings import cache_root, resolve
 from relgrid.training import folder, frozen
 from relgrid.training.backbone import find_pretrained
-from relgrid.training.folder import CHECKPOINT, METRICS, MODEL, PREDICTIONS, RECORD, Record
+from relgrid.training.folder import CHECKPOINT, METRICS, MODEL, PREDICTIONS, RECORD
 from relgrid.training.hardware import Hardware
 from relgrid.training.loop import Loop
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
 from relgrid.training.objective import Objective
 from relgrid.training.pairs import Pairs
-from relgrid.training.record import copy_graph, describe_run, graph_to_copy, require_same
+from relgrid.training.record import describe_run, graph_to_copy, keep_graph, require_same
 from relgrid.training.scoring import accuracies, score
-from relgrid.training.settings import TrainSettings
+from relgrid.training.settings import ModelSettings, TrainSettings
 from relgrid.training.splits import dev_split, training_rows
 
 log = logging.getLogger("relgrid")
@@ -58,66 +56,74 @@ def train(bundle: Any, out: Any = None, **settings: Any) -> Summary:
 
 def run_training(settings: TrainSettings, wait: bool = False) -> Summary:
     """Start, resume or just report the run. `wait` waits for another process that is on it."""
+    out = _destination(settings)
+    with folder.claim(out, wait):
+        run = _Run(settings, out)
+        if run.finished:
+            keep_graph(run.graph, out, run.record)
+        else:
+            run.train()
+        return Summary(out, json.loads((out / METRICS).read_bytes()), run.finished)
+
+
+def check_run(settings: TrainSettings, with_model: bool) -> None:
+    """Raise what `run_training` would raise at its start, and change nothing."""
+    run = _Run(settings, _destination(settings))
+    if with_model and not run.finished:
+        make_model(Blueprint(settings, run.record["bundle"], run.pretrained))
+
+
+def _destination(settings: TrainSettings) -> Path:
     if not settings.bundle:
         raise RelgridError("Say which bundle to train on: the folder that `relgrid build` wrote.")
     if not settings.out:
         raise RelgridError("Say where the run goes, with --out RUN.")
-    out, bundle = Path(settings.out).expanduser().absolute(), reader.open(settings.bundle)
+    out = Path(settings.out).expanduser().absolute()
     folder.previous_run(out)
     if Path(settings.backbone).expanduser().resolve().is_relative_to((out / MODEL).resolve()):
         raise RelgridError(f"The backbone is part of the run in {out}. Pass another --out.")
-    record = describe_run(settings, bundle, out)
-    with folder.claim(out, wait):
+    if cache_root(settings.cache).resolve().is_relative_to(out.resolve()):
+        raise RelgridError(f"The cache would lie inside {out}. Pass another --out or --cache.")
+    return out
+
+
+class _Run:
+    def __init__(self, settings: TrainSettings, out: Path) -> None:
+        self.settings, self.out, self.bundle = settings, out, reader.open(str(settings.bundle))
+        self.record = describe_run(settings, self.bundle, out)
         earlier = folder.previous_run(out)
-        begun = any((out / name).exists() for name in (CHECKPOINT, METRICS))
-        if earlier and begun and not settings.overwrite:
-            require_same(out, earlier, record)
-            record = earlier | {"graph": record["graph"]}
-        else:
-            begun = False
-        graph = graph_to_copy(out, record, bundle, settings)
-        finished = begun and (out / METRICS).exists()
-        if not finished:
-            _Training(settings, bundle, out, record).run(resume=begun)
-        if graph and graph.exists():
-            copy_graph(graph, out, record)
-        return Summary(out, json.loads((out / METRICS).read_bytes()), finished)
-
-
-class _Training:
-    """Making one checks all that can be wrong, and changes nothing in the folder."""
-
-    def __init__(
-        self, settings: TrainSettings, bundle: reader.Bundle, out: Path, record: Record
-    ) -> None:
-        self.settings, self.bundle, self.out, self.record = settings, bundle, out, record
-        self.hardware = Hardware.choose(settings)
+        has_results = any((out / name).exists() for name in (CHECKPOINT, METRICS))
+        self.resumes = has_results and not settings.overwrite
+        if earlier and self.resumes:
+            require_same(out, earlier, self.record)
+            self.record = earlier | {"graph": self.record["graph"]}
+        self.finished = self.resumes and (out / METRICS).exists()
+        self.graph = graph_to_copy(out, self.record, self.bundle, settings)
         self.cache = Cache(cache_root(settings.cache))
-        self.rows = training_rows(bundle, settings)
-        self.dev = dev_split(bundle, settings)
         self.batch_size = -(-settings.batch_size // settings.micro_batches)
-        self.source = cache(self._source)
-        self.model = self._model()
 
-    def run(self, resume: bool) -> None:
-        settings, out, started = self.settings, self.out, time.monotonic()
-        if not resume:
+    def train(self) -> None:
+        """The folder changes only once nothing is left to refuse."""
+        settings, out = self.settings, self.out
+        self.hardware = Hardware.choose(settings)
+        rows, dev_name = training_rows(self.bundle, settings), dev_split(self.bundle, settings)
+        self.model = self._model()
+        if not self.resumes:
             folder.clear(out)
         folder.write_json(out / RECORD, self.record)
-        log.info(
-            "Training %s on %s pairs, on %s", settings.model, f"{len(self.rows):,}", self.hardware
-        )
+        keep_graph(self.graph, out, self.record)
+        log.info("Training %s on %s pairs, on %s", settings.model, f"{len(rows):,}", self.hardware)
         with self.hardware.memory_advice("Run the command again with more --micro-batches."):
             self.model.to(self.hardware.device)
-            dev = self._pairs(self.dev) if self.dev else None
+            dev = self._pairs(dev_name) if dev_name else None
             loop = Loop(self.model, Objective(self.bundle.labels), settings, self.hardware)
             progress = loop.fit(
-                self._pairs(settings.train_split, self.rows),
+                self._pairs(settings.train_split, rows),
                 partial(self._accuracy, dev) if dev else None,
                 out / CHECKPOINT,
             )
             tables = [
-                self._score(dev if dev and name == self.dev else self._pairs(name))
+                self._score(dev if dev and name == dev_name else self._pairs(name))
                 for name in self.bundle
                 if name != settings.train_split
             ]
@@ -130,46 +136,53 @@ class _Training:
                 pq.write_table(predictions, draft)
         metrics = {
             "accuracy": accuracies(predictions) if predictions else {},
-            "dev_split": self.dev,
+            "dev_split": dev_name,
             "best_epoch": progress.best_epoch(),
             "history": progress.history,
-            "training_pairs": len(self.rows),
+            "training_pairs": len(rows),
             "hardware": str(self.hardware),
         }
         folder.write_json(out / METRICS, metrics)
         (out / CHECKPOINT).unlink(missing_ok=True)
 
-    def _source(self) -> Model:
+    def pretrained(self) -> Model:
         """A resumed run stays with the revision that it began with."""
-        settings = self.settings
-        revision = self.record.get("backbone_revision", settings.backbone_revision)
-        source = find_pretrained(settings.backbone, revision, "--backbone")
-        self.record["backbone_revision"] = source.revision
-        if settings.freeze != "tuned":
-            return source
-        tuning = frozen.tuning_settings(settings)
+        revision = self.record.get("backbone_revision", self.settings.backbone_revision)
+        found = find_pretrained(self.settings.backbone, revision, "--backbone")
+        self.record["backbone_revision"] = found.revision
+        return found
+
+    def _tuned(self, source: Model) -> Model:
+        """The tuning is a run of its own, in the cache."""
+        tuning = frozen.tuning_settings(self.settings)
         about = describe_run(tuning, self.bundle, self.out)
-        key = digest(frozen.VERSION, about["settings"], about["digests"], source.revision)
+        deciding = {
+            n: v for n, v in about["settings"].items() if n not in ModelSettings.model_fields
+        }
+        key = digest(frozen.VERSION, deciding, about["digests"], source.revision)
         out = self.cache.path("tuned", key)
         run_training(tuning.model_copy(update={"out": str(out)}), wait=True)
         return find_model(str(out / MODEL / BACKBONE))
 
     def _model(self) -> Classifier:
-        def source() -> Model:
-            found = self.source()
-            torch.manual_seed(self.settings.seed)  # A tuning may have run meanwhile.
-            return found
+        settings = self.settings
 
-        torch.manual_seed(self.settings.seed)
-        model = make_model(Blueprint(self.settings, self.record["bundle"], source))
-        if model.backbone and self.settings.freeze != "no":
+        def source() -> Model:
+            found = self.pretrained()
+            self.source = self._tuned(found) if settings.freeze == "tuned" else found
+            torch.manual_seed(settings.seed)  # Whether or not a tuning has just run.
+            return self.source
+
+        torch.manual_seed(settings.seed)
+        model = make_model(Blueprint(settings, self.record["bundle"], source))
+        if model.backbone and settings.freeze != "no":
             model.backbone.network.requires_grad_(False)
         return model
 
     def _pairs(self, split: str, rows: Array | None = None) -> Pairs:
         pairs, backbone = Pairs(self.bundle, split, self.model, rows), self.model.backbone
         if backbone and backbone.frozen:
-            key = digest(self.source().revision, self.record["digests"]["bundle"])
+            key = digest(self.source.revision, self.record["digests"]["bundle"])
             frozen.attach_outputs(backbone, pairs, self.hardware, self.batch_size, self.cache, key)
         return pairs
 

@@ -1,10 +1,10 @@
 """The settings of training and predicting. Importing them loads no numerical library."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, TypeAdapter
 
-from relgrid.settings import ReadSettings, Settings, Text, Texts
+from relgrid.settings import Names, ReadSettings, Settings, Text, Texts
 
 ModelName = Literal["trans-kblstm", "transformer", "tok-ktrans", "kg-explicit"]
 """Each has a file of its name in `models/`."""
@@ -87,6 +87,8 @@ class ModelSettings(Settings):
     and direction, a random vector, or no links at all."""
     no_mix_skip: bool = False
     """trans-kblstm: leave out the skip from the backbone's output to the classifier."""
+    lstm_size: int = Field(128, ge=2, multiple_of=2)
+    """trans-kblstm: the size of the BiLSTM's state in each direction."""
     dropout: float = Field(0.2, ge=0, lt=1)
     """trans-kblstm: dropout in the knowledge branch."""
     word_vectors: Text | None = None
@@ -102,7 +104,7 @@ class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSetting
     bundle: Text | None = None
     """The bundle's folder."""
     out: Text | None = None
-    """The run's folder."""
+    """The folder for the results."""
 
 
 PATHS = ("bundle", "out", "cache", "word_vectors", "wordnet")
@@ -116,7 +118,36 @@ class PredictSettings(ReadSettings, MachineSettings):
     """Data files, data set folders, SPLIT=PATH, or a bundle."""
     out: Text | None = None
     """Also write the predictions to this .parquet file."""
+    batch_size: int = Field(32, ge=1)
+    """Pairs computed at once."""
     top_links: int = Field(3, ge=0)
     """How many of each pair's most weighed links to list."""
     encoder: Text | None = None
     """The folder of the bundle's sentence encoder, if that was not on the hub."""
+
+
+def _numbers(value: Any) -> list[str]:
+    return TypeAdapter(Names).validate_python(value)
+
+
+class GridAxes(Settings):
+    models: Names = ["transformer", "no-links", "random-vectors", "trans-kblstm"]
+    """Models and ablations (comma-separated): any --model, no-links, random-vectors, relations,
+    no-mix-skip, frozen."""
+    backbones: Names = []
+    """Backbones (comma-separated). Without it: --backbone."""
+    fractions: Annotated[list[float], BeforeValidator(_numbers)] = []
+    """Shares of the training pairs (comma-separated). Without it: --fraction."""
+    seeds: Annotated[list[int], BeforeValidator(_numbers)] = [0, 1, 2]
+    """Seeds (comma-separated). Without it: 0, 1 and 2."""
+    baselines: Names = []
+    """The models to compare the others with. Without it: transformer and no-links, if the grid
+    has them, else its first."""
+    reasoning: Texts = []
+    """InfoTabS's reasoning folder, or files of that layout, for accuracy by reasoning type."""
+    variants: dict[str, dict[str, Any]] = {}
+    """Settings for one model of the grid, or for a new one, by its name."""
+
+
+class GridSettings(TrainSettings, GridAxes):
+    """Every setting of a run holds for the whole grid."""

@@ -29,10 +29,11 @@ class LinkVectors(nn.Module):
             if not blueprint.stored:
                 log.warning("The bundle has no vectors, so each relation gets a learned one.")
         self.size = encoder["dimension"] if encoder else OWN_SIZE
-        self.relations = [relation["name"] for relation in blueprint.bundle["relations"]]
-        # Made for every kind, so that with one seed the ablations start from the same weights.
-        self.learned = nn.Embedding(2 * len(self.relations), self.size)
-        self.register_buffer("keys", torch.randint(-(2**63), 2**63 - 1, (self.size,)) | 1)
+        self.relations = {row["name"]: n for n, row in enumerate(blueprint.bundle["relations"])}
+        if self.kind == "relations":
+            self.learned = nn.Embedding(2 * len(self.relations), self.size)
+        elif self.kind == "random":
+            self.register_buffer("keys", torch.randint(-(2**63), 2**63 - 1, (self.size,)) | 1)
 
     def collator(self, bundle: Bundle, tokenizer: Any = None, **options: Any) -> Collate:
         """The bundle's word-level collator, plus what `forward` needs."""
@@ -40,8 +41,8 @@ class LinkVectors(nn.Module):
         plain = bundle.collator(
             tokenizer, level="word", vectors=with_vectors, numbers=True, **options
         )
-        # Another bundle of the same graph may list the relations in another order.
-        own_number = torch.tensor([self.relations.index(name) for name in bundle.relations])
+        # Another bundle of the same graph may list its relations in another order, and unused ones.
+        own_number = torch.tensor([self.relations.get(name, 0) for name in bundle.relations])
 
         def collate(examples: Sequence[Example]) -> dict[str, Tensor]:
             batch = plain(examples)
@@ -65,6 +66,8 @@ class LinkVectors(nn.Module):
         elif self.kind == "random":
             # Multiply-shift hashing: fixed random signs for a sentence, also for a new one.
             vectors = (batch["link_codes"][:, None] * self.keys).sign().float()
-        else:
+        elif self.kind == "relations":
             vectors = self.learned(batch["link_codes"])
+        else:
+            vectors = torch.zeros(0, self.size, device=batch["link_codes"].device)
         return nn.functional.layer_norm(vectors, (self.size,))

@@ -77,7 +77,9 @@ def read_word_vectors(path: Path) -> pa.Table:
             "one unpacked from GloVe's zip."
         )
     flat = np.concatenate(list(vectors.values()))
-    return pa.table({"word": list(vectors), "vector": pa.FixedSizeListArray.from_arrays(flat, size)})
+    return pa.table(
+        {"word": list(vectors), "vector": pa.FixedSizeListArray.from_arrays(flat, size)}
+    )
 
 
 def _convert(blueprint: Blueprint) -> Path:

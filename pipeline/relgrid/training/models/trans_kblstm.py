@@ -15,7 +15,7 @@ from relgrid.training.layers.links import LinkVectors
 from relgrid.training.layers.words import WordVectors, subword_means
 from relgrid.training.models import Blueprint, Classifier, Collate, Output
 
-SIZE, LAYERS, HEADS, KNOWLEDGE = 256, 2, 4, 128
+LAYERS, HEADS = 2, 4
 
 
 class Model(Classifier):
@@ -30,16 +30,17 @@ class Model(Classifier):
         self.backbone = blueprint.backbone()
         embeddings = self.backbone.network.get_input_embeddings()
         word_size = self.words.size if self.words else embeddings.embedding_dim
-        self.encoder = BiLSTM(word_size, SIZE // 2, LAYERS, settings.dropout)
-        self.attention = KnowledgeAttention(SIZE, HEADS, self.links.size, KNOWLEDGE)
+        size, knowledge_size = 2 * settings.lstm_size, settings.lstm_size
+        self.encoder = BiLSTM(word_size, settings.lstm_size, LAYERS, settings.dropout)
+        self.attention = KnowledgeAttention(size, HEADS, self.links.size, knowledge_size)
         self.compose = nn.Sequential(
-            nn.Linear(4 * SIZE + KNOWLEDGE, SIZE), nn.GELU(), nn.Linear(SIZE, SIZE), nn.GELU()
+            nn.Linear(4 * size + knowledge_size, size), nn.GELU(), nn.Linear(size, size), nn.GELU()
         )
-        last = nn.Linear(SIZE, self.backbone.size)
+        last = nn.Linear(size, self.backbone.size)
         # Without the norm, a branch that starts at zero can stall with two labels merged.
         self.mix = nn.Sequential(
-            nn.Dropout(settings.dropout), nn.Linear(self.backbone.size + 4 * SIZE, SIZE),
-            nn.LayerNorm(SIZE), nn.GELU(), last,
+            nn.Dropout(settings.dropout), nn.Linear(self.backbone.size + 4 * size, size),
+            nn.LayerNorm(size), nn.GELU(), last,
         )  # fmt: skip
         self.skips = not settings.no_mix_skip
         if self.skips:

@@ -1,0 +1,112 @@
+"""A grid's predictions as means, spreads and gains over the baselines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relgrid.arrays import Array
+from relgrid.training.folder import PREDICTIONS
+from relgrid.training.grid.cells import Cell
+
+RESAMPLES = 2_000
+TEST_MEAN = "test mean"
+SETTING = ["backbone", "fraction"]
+
+
+def read_predictions(cells: Sequence[Cell]) -> pd.DataFrame:
+    """The labelled pairs of every run, with its place in the grid and `right`."""
+    columns = ["split", "id", "label", "prediction"]
+    frame = pd.concat(
+        pd.read_parquet(Path(str(cell.settings.out), PREDICTIONS), columns=columns).assign(
+            **{name: getattr(cell, name) for name in (*SETTING, "model", "seed")}
+        )
+        for cell in cells
+    ).dropna(subset="label")
+    return frame.assign(right=frame.label == frame.prediction).reset_index(drop=True)
+
+
+def paired_interval(differences: Sequence[Array]) -> tuple[float, float]:
+    """The 95% interval of the mean over splits, each [seeds, pairs] of model minus baseline.
+
+    It resamples the seeds and each split's pairs, so it covers the luck of both.
+    """
+    random, seeds = np.random.default_rng(0), len(differences[0])
+    seed_shares = random.multinomial(seeds, np.ones(seeds) / seeds, RESAMPLES) / seeds
+    means = []
+    for split in differences:
+        # Pairs with the same outcomes are one kind, so a large split costs no more than a small.
+        kinds, counts = np.unique(split.T, axis=0, return_counts=True)
+        drawn = random.multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
+        means.append((drawn @ kinds * seed_shares).sum(1) / counts.sum())
+    low, high = np.percentile(np.mean(means, 0), [2.5, 97.5])
+    return float(low), float(high)
+
+
+def summarize(
+    predictions: pd.DataFrame, tests: Sequence[str], baselines: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each backbone, fraction, model, split and baseline. Figures are shares."""
+    return pd.DataFrame(
+        dict(zip(SETTING, setting, strict=True)) | row
+        for setting, runs in predictions.groupby(SETTING, sort=False)
+        for row in _rows(runs, tests, baselines)
+    )
+
+
+def _rows(
+    runs: pd.DataFrame, tests: Sequence[str], baselines: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    right = {
+        key: group.pivot(index="seed", columns="id", values="right").to_numpy(np.int8)
+        for key, group in runs.groupby(["model", "split"])
+    }
+    groups = {split: [split] for split in runs.split.unique()}
+    groups |= {TEST_MEAN: list(tests)} if len(tests) > 1 else {}
+    for model in runs.model.unique():
+        for name, splits in groups.items():
+            by_seed = np.mean([right[model, split].mean(1) for split in splits], 0)
+            spread = by_seed.std(ddof=1) if len(by_seed) > 1 else np.nan
+            row = {"model": model, "split": name, "seeds": len(by_seed)}
+            row |= {"accuracy": by_seed.mean(), "spread": spread}
+            for baseline in baselines:
+                differences = [right[model, split] - right[baseline, split] for split in splits]
+                low, high = paired_interval(differences)
+                gain = np.mean([difference.mean() for difference in differences])
+                yield row | {"baseline": baseline, "gain": gain, "low": low, "high": high}
+
+
+def markdown(results: pd.DataFrame, headline: str) -> str:
+    """A table for each backbone and fraction, with the gains on the split `headline`."""
+    lines = []
+    for (backbone, fraction), table in results.groupby(SETTING, sort=False):
+        header = ["model", *table.split.unique(), *(f"over {b}" for b in table.baseline.unique())]
+        rows = [list(map(_plain, header))]
+        for model, own in table.groupby("model", sort=False):
+            cells = [
+                f"{100 * row.accuracy:.1f}"
+                + (f" ± {100 * row.spread:.1f}" if row.seeds > 1 else "")
+                for row in own.drop_duplicates("split").itertuples()
+            ] + [
+                f"{100 * row.gain:+.1f} [{100 * row.low:+.1f}, {100 * row.high:+.1f}]"
+                * (row.baseline != model)
+                for row in own[own.split == headline].itertuples()
+            ]
+            rows.append([_plain(model), *cells])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        rows.insert(1, ["-" * width for width in widths])
+        lines += [f"{_plain(backbone)}, {100 * fraction:g}% of the training pairs", ""]
+        lines += [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows] + [""]
+    lines.append(
+        f"Accuracy in percent: mean ± standard deviation over {results.seeds.iloc[0]} seeds. Gains "
+        f"are on {_plain(headline)}, with a 95% paired bootstrap interval over seeds and pairs."
+    )
+    return "\n".join(lines)
+
+
+def _plain(name: str) -> str:
+    """A name must not turn into HTML, a link or a column."""
+    return re.sub(r"[\\|<>\[\]*`&]", r"\\\g<0>", " ".join(name.split()))

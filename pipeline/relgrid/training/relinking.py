@@ -1,0 +1,110 @@
+"""New pairs as a bundle with exactly a run's graph, link settings and encoder."""
+
+import csv
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relgrid.building.order import run_build
+from relgrid.building.runner import Runner
+from relgrid.bundle import reader
+from relgrid.encoding.models import find_model
+from relgrid.errors import RelgridError
+from relgrid.linking.links import VERSION
+from relgrid.records.layout import MissingColumn
+from relgrid.settings import BuildSettings, ReadSettings, cache_root, resolve
+from relgrid.training.folder import Record
+from relgrid.training.record import find_graph
+from relgrid.training.settings import MachineSettings, PredictSettings
+
+_SHA_256_LENGTH = 64
+
+
+class _WithGraph(Runner):
+    """A build whose compile step gives this graph."""
+
+    def __init__(self, graph: Path) -> None:
+        super().__init__()
+        self.graph = graph
+
+    def one(self, step: str, job: Any, *_: Any) -> Any:
+        return self.graph if step == "compile" else job()
+
+
+def link_inputs(
+    run: Path, record: Record, settings: PredictSettings, vectors: bool, scratch: Path
+) -> reader.Bundle:
+    trained = record["bundle"]
+    linker = dict(trained["linker"])
+    if (version := linker.pop("version")) != VERSION:
+        raise RelgridError(
+            f"{run} learned from links of version {version} of the linker, and this is version "
+            f"{VERSION}. Train it again, or pass a bundle that relgrid {record['relgrid']} built."
+        )
+    graph = find_graph(run, record["graph"], settings.cache)
+    if graph is None:
+        raise RelgridError(
+            f"The graph of {run} ({record['graph']['digest']}) is not in "
+            f"{cache_root(settings.cache)}. Pass the --cache that built its bundle, or run the "
+            "training command again with --with-graph where that cache is."
+        )
+    with (scratch / "relations.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, trained["relations"][0])
+        writer.writeheader()
+        writer.writerows(trained["relations"])
+    fixed = linker | settings.part(MachineSettings)
+    fixed |= _encoder(trained["encoder"], settings) if vectors else {"encoder": "none"}
+    fixed |= {"conceptnet": "none", "wordnet": "none", "templates": file.name}
+    fixed |= {"inputs": settings.inputs, "out": scratch / "bundle"}
+    given = settings.model_dump(include=set(ReadSettings.model_fields), exclude_unset=True)
+
+    def build(*without: str) -> reader.Bundle:
+        inherited = {
+            name: value
+            for name, value in trained["settings"].items()
+            if (name.endswith("_column") or name == "label_names") and name not in without
+        }
+        chosen = resolve(BuildSettings, inherited | given | fixed)
+        return reader.open(run_build(chosen, _WithGraph(graph)).out)
+
+    # New files may have the training data's columns, all but its labels or ids, or the usual ones.
+    for without in ((), ("label_column",), ("id_column",), ("label_column", "id_column")):
+        with suppress(MissingColumn):
+            return build(*without)
+    return build("label_column", "id_column", "premise_column", "hypothesis_column")
+
+
+def require_same_links(run: Path, record: Record, bundle: reader.Bundle, vectors: bool) -> None:
+    def about(manifest: dict[str, Any], graph: dict[str, str]) -> dict[str, Any]:
+        return {
+            "graph": graph["digest"],
+            "link settings": manifest["linker"],
+            "encoder": vectors and (manifest["encoder"] or {}).get("revision"),
+        }
+
+    ours, theirs = (
+        about(record["bundle"], record["graph"]),
+        about(bundle.manifest, bundle.manifest["graph"]),
+    )
+    different = [name for name in ours if ours[name] != theirs[name]]
+    wordings = {relation["name"]: relation for relation in record["bundle"]["relations"]}
+    if any(wordings.get(row["name"], row) != row for row in bundle.manifest["relations"]):
+        different.append("templates")
+    if different:
+        raise RelgridError(
+            f"This bundle differs from the one that {run} learned from in its "
+            f"{' and '.join(different)}. Pass the data files, which the run links itself."
+        )
+
+
+def _encoder(about: dict[str, Any], settings: PredictSettings) -> dict[str, Any]:
+    chosen = {"encoder": settings.encoder or about["name"], "vector_type": about["type"]}
+    if len(about["revision"]) < _SHA_256_LENGTH:
+        return chosen | {"encoder": about["name"], "encoder_revision": about["revision"]}
+    folder = Path(chosen["encoder"]).expanduser().absolute()
+    if not folder.is_dir() or find_model(str(folder)).revision != about["revision"]:
+        raise RelgridError(
+            f"The run's links were encoded by the model in a folder {about['name']!r}, and "
+            f"{folder} is not that model. Pass its folder with --encoder."
+        )
+    return chosen
