@@ -22,7 +22,6 @@ from relgrid.training.settings import TrainSettings
 # Otherwise transformers asks a web service to convert a model that has only pickled weights.
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
-_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 log = logging.getLogger("relgrid")
 
 
@@ -50,8 +49,10 @@ class Backbone(nn.Module):
             if isinstance(module, nn.Linear) and module.out_features == len(labels)
         ][-1]
         self.keeps_head = f"{self.head_name}.weight" not in missing
-        if not self.keeps_head:
-            nn.init.normal_(self.head.weight, std=0.02)
+        self.new_layers = [] if self.keeps_head else _top_layers(self.network)
+        # A sentence encoder's pooler was never trained, and can be too faint to learn through.
+        for layer in self.new_layers:
+            layer.reset_parameters()
         self.network.set_submodule(self.head_name, nn.Identity())
         self.size: int = self.head.in_features
         self.order = [config.label2id[label] for label in labels]
@@ -66,11 +67,22 @@ class Backbone(nn.Module):
     def frozen(self) -> bool:
         return not any(parameter.requires_grad for parameter in self.network.parameters())
 
+    def pretrained(self) -> set[nn.Parameter]:
+        return set(self.parameters()).difference(*(new.parameters() for new in self.new_layers))
+
     def forward(self, batch: Batch) -> Tensor:
         """[B, size]. A frozen backbone's outputs come with the batch."""
         if "pooled" in batch:
             return self.dropout(batch["pooled"])
-        inputs = {name: batch[name] for name in _INPUTS if name in batch}
+        # Fewer shapes: a CPU compiles and keeps kernels for each, and a GPU likes these sizes.
+        length = batch["input_ids"].shape[1]
+        more = min(-length % 8, self.max_length - length)
+        fills = {"input_ids": self.tokenizer.pad_token_id, "attention_mask": 0, "token_type_ids": 0}
+        inputs = {
+            name: nn.functional.pad(batch[name], (0, more), value=fill)
+            for name, fill in fills.items()
+            if name in batch
+        }
         return self.dropout(self.network(**inputs).logits)
 
     def classify(self, pooled: Tensor) -> Tensor:
@@ -150,6 +162,16 @@ def _load(
             )  # fmt: skip
         missing.update(network.state_dict())
     return network, tokenizer, missing
+
+
+def _top_layers(network: Any) -> list[nn.Linear]:
+    """Those above the last hidden states: the pooler and the head."""
+    inside = set(network.base_model.modules())
+    return [
+        module
+        for name, module in network.named_modules()
+        if isinstance(module, nn.Linear) and (module not in inside or "pooler" in name)
+    ]
 
 
 def _own_labels(config: Any, given: str | None) -> list[str]:

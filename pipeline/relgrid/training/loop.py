@@ -127,9 +127,7 @@ class Loop:
 
     def _optimizer(self) -> torch.optim.Optimizer:
         settings, backbone = self.settings, self.model.backbone
-        pretrained = set()
-        if backbone:
-            pretrained = set((backbone if backbone.keeps_head else backbone.network).parameters())
+        pretrained = backbone.pretrained() if backbone else set()
         groups = [
             {
                 "params": [p for p in self.weights.values() if (p in pretrained) == is_pretrained],

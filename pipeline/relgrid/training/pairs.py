@@ -14,8 +14,8 @@ from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.training.models import Classifier
 
-SORTED_TOGETHER = 50
-"""Batches. More would pad less, and vary less from epoch to epoch."""
+BLUR = 0.05
+"""Lengths are sorted with this much noise, so that a pair has new batch mates in each epoch."""
 log = logging.getLogger("relgrid")
 
 
@@ -48,14 +48,9 @@ class Pairs:
         return _cut((-self._lengths()).argsort(kind="stable"), size)
 
     def shuffled_batches(self, size: int, seed: tuple[int, ...]) -> list[Array]:
-        random, lengths = np.random.default_rng(seed), self._lengths()
-        # In a small sample, too, a pair meets other batch mates in each epoch.
-        together = size * min(SORTED_TOGETHER, max(1, len(self) // size // 4))
-        batches = [
-            batch
-            for places in _cut(random.permutation(len(self)), together)
-            for batch in _cut(places[lengths[places].argsort(kind="stable")], size)
-        ]
+        random = np.random.default_rng(seed)
+        blurred = self._lengths() * random.uniform(1 - BLUR, 1 + BLUR, len(self))
+        batches = _cut(blurred.argsort(), size)
         return [batches[number] for number in random.permutation(len(batches))]
 
     def _lengths(self) -> Array:
