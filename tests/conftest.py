@@ -10,6 +10,8 @@ from benchmarks.common import DATA, ROOT
 from relgrid_flows.cli import app
 from tests.servers import FileServer
 
+pytest_plugins = ["tests.training"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

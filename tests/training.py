@@ -2,11 +2,13 @@
 
 import random
 import string
+from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
-import torch
-import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+import pytest
+
+import relgrid
 
 NLI = ["entailment", "neutral", "contradiction"]
 _SHAPE = {
@@ -18,8 +20,12 @@ _SHAPE = {
 }
 
 
-def tiny_backbone(folder, kind="bert", labels=None):
+def tiny_backbone(folder, kind="bert", labels=None, **shape):
     """It reads letters. With `labels` it has a head, whose outputs differ from pair to pair."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
     letters = [*string.ascii_lowercase, *string.digits, ".", ";"]
     words = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "a", "is", "there", "we", "saw", "the"]
     words = list(dict.fromkeys(words + letters + [f"##{letter}" for letter in letters]))
@@ -30,7 +36,7 @@ def tiny_backbone(folder, kind="bert", labels=None):
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]"
     ).save_pretrained(folder)
-    shape = _SHAPE | ({"hidden_dim": 32} if kind == "distilbert" else {})
+    shape = _SHAPE | shape | ({"hidden_dim": 32} if kind == "distilbert" else {})
     config = transformers.AutoConfig.for_model(kind, vocab_size=len(words), pad_token_id=1, **shape)
     torch.manual_seed(0)
     if labels:
@@ -61,3 +67,35 @@ def relation_task(**sizes):
             rows.append((f"We saw a {first} and a {second}.", f"There is a {b}.", label))
         splits[split] = pd.DataFrame(rows, columns=["premise", "hypothesis", "label"])
     return splits, pd.DataFrame(triples, columns=["head", "relation", "tail"])
+
+
+@pytest.fixture(scope="session")
+def task(tmp_path_factory, cache):
+    """A small bundle without vectors, what it was built from, and a backbone."""
+    workshop = tmp_path_factory.mktemp("training")
+    splits, triples = relation_task(train=24, dev=12, test=12)
+    sources = {"triples": triples, "conceptnet": "none", "wordnet": "none", "encoder": "none"}
+    relgrid.build(splits, workshop / "bundle", **sources)
+    return SimpleNamespace(
+        bundle=workshop / "bundle",
+        splits=splits,
+        sources=sources,
+        backbone=tiny_backbone(workshop / "tiny"),
+    )
+
+
+@pytest.fixture
+def train(task, tmp_path):
+    quick = {"backbone": task.backbone, "epochs": 1, "lstm_size": 4, "precision": "float32"}
+
+    def train(bundle=task.bundle, out=tmp_path / "run", **settings):
+        return relgrid.train(bundle, out, **quick | settings)
+
+    return train
+
+
+def shares(predictions):
+    """[pairs, labels] from a run's folder or from a frame."""
+    if isinstance(predictions, Path):
+        predictions = pd.read_parquet(predictions / "predictions.parquet")
+    return pd.DataFrame(list(predictions.probabilities)).to_numpy()

@@ -122,6 +122,11 @@ def _load(
         config = AutoConfig.from_pretrained(place, **options)
         own = _own_labels(config, settings.backbone_labels)
         fits = sorted(own) == sorted(labels)
+        if settings.backbone_labels and not fits:
+            raise RelgridError(
+                f"--backbone-labels must name each of {', '.join(labels)} once, in the order of "
+                "the backbone's outputs."
+            )
         config.id2label = dict(enumerate(own if fits else labels))
         config.label2id = {label: number for number, label in config.id2label.items()}
         tokenizer = AutoTokenizer.from_pretrained(place, **options)

@@ -4,13 +4,12 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from relgrid.errors import RelgridError
+from relgrid.locks import locked
 
 FORMAT = 1
 RECORD, METRICS, PREDICTIONS = "run.json", "metrics.json", "predictions.parquet"
@@ -59,22 +58,22 @@ def previous_run(out: Path) -> Record | None:
 
 
 @contextmanager
-def claim(out: Path, wait: bool) -> Iterator[None]:
-    """One process at a time writes to a run. A folder that stays empty is taken away again."""
-    created = not out.exists()
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / _LOCK).acquire(timeout=-1 if wait else 0)
-    except Timeout:
+def claim(out: Path) -> Iterator[None]:
+    """One process at a time writes to a run. A new folder that stays empty is taken away again."""
+
+    def refuse() -> None:
         raise RelgridError(
             f"Another process is training in {out}. Wait for it, or pass another --out."
-        ) from None
-    with lock:
-        try:
+        )
+
+    created = not out.exists()
+    try:
+        with locked(out / _LOCK, if_taken=refuse):
             yield
-        finally:
-            if created and [path.name for path in out.iterdir()] == [_LOCK]:
-                shutil.rmtree(out)
+    finally:
+        with suppress(OSError):
+            if created:
+                out.rmdir()
 
 
 def clear(out: Path) -> None:

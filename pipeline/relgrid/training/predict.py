@@ -19,7 +19,7 @@ from relgrid.encoding.models import Model
 from relgrid.errors import RelgridError
 from relgrid.settings import cache_root, resolve
 from relgrid.training.folder import METRICS, MODEL, Record, read_record, whole
-from relgrid.training.hardware import Hardware
+from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
 from relgrid.training.pairs import Pairs
 from relgrid.training.relinking import link_inputs, require_same_links
@@ -42,7 +42,7 @@ def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
     model = open_model(run, record, settings).to(hardware.device)
     with (
         tempfile.TemporaryDirectory(prefix="relgrid-") as scratch,
-        hardware.memory_advice("Pass a smaller --batch-size."),
+        memory_advice("Pass a smaller --batch-size."),
     ):
         if len(settings.inputs) == 1 and Path(settings.inputs[0], MANIFEST).expanduser().exists():
             bundle = reader.open(settings.inputs[0])

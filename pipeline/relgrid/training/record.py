@@ -13,7 +13,7 @@ from relgrid.bundle.reader import Bundle
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.settings import cache_root, is_url
-from relgrid.sources.download import public
+from relgrid.sources.network import public
 from relgrid.training.folder import FORMAT, GRAPH, Record, whole
 from relgrid.training.settings import MODEL_PATHS, ProcessSettings, TrainSettings
 
@@ -64,6 +64,8 @@ def require_same(out: Path, earlier: Record, record: Record) -> None:
         for name, value in record["digests"].items()
         if earlier["digests"].get(name) != value
     ]
+    if not changes and earlier["graph"]["digest"] != record["graph"]["digest"]:
+        changes = ["the bundle had another graph"]
     if changes:
         raise RelgridError(
             f"{out} holds another run: {'; '.join(changes)}. Nothing was changed. "

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,13 @@ from relgrid.arrays import Array
 from relgrid.bundle import reader
 from relgrid.cache import Cache, digest
 from relgrid.encoding.models import Model, find_model
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, system_error
 from relgrid.settings import cache_root, resolve
 from relgrid.training import folder, frozen
 from relgrid.training.backbone import find_pretrained
+from relgrid.training.checkpoint import Progress
 from relgrid.training.folder import CHECKPOINT, METRICS, MODEL, PREDICTIONS, RECORD
-from relgrid.training.hardware import Hardware
+from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.loop import Loop
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
 from relgrid.training.objective import Objective
@@ -54,16 +56,21 @@ def train(bundle: Any, out: Any = None, **settings: Any) -> Summary:
     return run_training(resolve(TrainSettings, settings | {"bundle": bundle, "out": out}))
 
 
-def run_training(settings: TrainSettings, wait: bool = False) -> Summary:
-    """Start, resume or just report the run. `wait` waits for another process that is on it."""
+def run_training(settings: TrainSettings) -> Summary:
+    """Start, resume or just report the run."""
     out = _destination(settings)
-    with folder.claim(out, wait):
-        run = _Run(settings, out)
-        if run.finished:
-            keep_graph(run.graph, out, run.record)
-        else:
-            run.train()
-        return Summary(out, json.loads((out / METRICS).read_bytes()), run.finished)
+    try:
+        with folder.claim(out):
+            run = _Run(settings, out)
+            if run.finished:
+                keep_graph(run.graph, out, run.record)
+            else:
+                advice = memory_advice("Run the command again with more --micro-batches.")
+                with run.cache.in_use(), advice:
+                    run.write_results(run.fit())
+            return Summary(out, json.loads((out / METRICS).read_bytes()), run.finished)
+    except OSError as error:
+        raise system_error(error) from error
 
 
 def check_run(settings: TrainSettings, with_model: bool) -> None:
@@ -101,45 +108,48 @@ class _Run:
         self.graph = graph_to_copy(out, self.record, self.bundle, settings)
         self.cache = Cache(cache_root(settings.cache))
         self.batch_size = -(-settings.batch_size // settings.micro_batches)
+        self.hardware = Hardware.choose(settings)
+        self.rows, self.dev = training_rows(self.bundle, settings), dev_split(self.bundle, settings)
+        self.dev_answers: dict[float, pa.Table] = {}
 
-    def train(self) -> None:
+    def fit(self) -> Progress:
         """The folder changes only once nothing is left to refuse."""
         settings, out = self.settings, self.out
-        self.hardware = Hardware.choose(settings)
-        rows, dev_name = training_rows(self.bundle, settings), dev_split(self.bundle, settings)
-        self.model = self._model()
+        self.model = self._model().to(self.hardware.device)
         if not self.resumes:
             folder.clear(out)
         folder.write_json(out / RECORD, self.record)
         keep_graph(self.graph, out, self.record)
-        log.info("Training %s on %s pairs, on %s", settings.model, f"{len(rows):,}", self.hardware)
-        with self.hardware.memory_advice("Run the command again with more --micro-batches."):
-            self.model.to(self.hardware.device)
-            dev = self._pairs(dev_name) if dev_name else None
-            loop = Loop(self.model, Objective(self.bundle.labels), settings, self.hardware)
-            progress = loop.fit(
-                self._pairs(settings.train_split, rows),
-                partial(self._accuracy, dev) if dev else None,
-                out / CHECKPOINT,
-            )
-            tables = [
-                self._score(dev if dev and name == dev_name else self._pairs(name))
-                for name in self.bundle
-                if name != settings.train_split
-            ]
-        predictions = pa.concat_tables(tables) if tables else None
+        count = f"{len(self.rows):,}"
+        log.info("Training %s on %s pairs, on %s", settings.model, count, self.hardware)
+        return Loop(self.model, Objective(self.bundle.labels), settings, self.hardware).fit(
+            self._pairs(settings.train_split, self.rows),
+            partial(self._dev_accuracy, self._pairs(self.dev)) if self.dev else None,
+            out / CHECKPOINT,
+        )
+
+    def write_results(self, progress: Progress) -> None:
+        """metrics.json comes last, and marks the run as finished."""
+        out, known = self.out, {}
+        if self.dev_answers and not self.resumes:
+            known[self.dev] = self.dev_answers[max(self.dev_answers)]
+        tables = [
+            known.get(name) or self._score(self._pairs(name))
+            for name in self.bundle
+            if name != self.settings.train_split
+        ]
         with folder.whole(out / MODEL) as draft:
             draft.mkdir()
             self.model.save(draft)
-        if predictions:
+        if tables:
             with folder.whole(out / PREDICTIONS) as draft:
-                pq.write_table(predictions, draft)
+                pq.write_table(pa.concat_tables(tables), draft)
         metrics = {
-            "accuracy": accuracies(predictions) if predictions else {},
-            "dev_split": dev_name,
+            "accuracy": dict(item for table in tables for item in accuracies(table).items()),
+            "dev_split": self.dev,
             "best_epoch": progress.best_epoch(),
             "history": progress.history,
-            "training_pairs": len(rows),
+            "training_pairs": len(self.rows),
             "hardware": str(self.hardware),
         }
         folder.write_json(out / METRICS, metrics)
@@ -153,16 +163,22 @@ class _Run:
         return found
 
     def _tuned(self, source: Model) -> Model:
-        """The tuning is a run of its own, in the cache."""
+        """The tuning is a run of its own, and resumes like any other."""
         tuning = frozen.tuning_settings(self.settings)
         about = describe_run(tuning, self.bundle, self.out)
         deciding = {
             n: v for n, v in about["settings"].items() if n not in ModelSettings.model_fields
         }
         key = digest(frozen.VERSION, deciding, about["digests"], source.revision)
-        out = self.cache.path("tuned", key)
-        run_training(tuning.model_copy(update={"out": str(out)}), wait=True)
-        return find_model(str(out / MODEL / BACKBONE))
+
+        def tune(entry: Path) -> None:
+            run = _Run(tuning, self.cache.scratch("tuning", key))
+            run.out.mkdir(exist_ok=True)
+            run.fit()
+            run.model.save(entry)
+            shutil.rmtree(run.out)
+
+        return find_model(str(self.cache.entry("tuned", key, tune) / BACKBONE))
 
     def _model(self) -> Classifier:
         settings = self.settings
@@ -189,5 +205,8 @@ class _Run:
     def _score(self, pairs: Pairs) -> pa.Table:
         return score(self.model, pairs, self.bundle.labels, self.hardware, self.batch_size)
 
-    def _accuracy(self, pairs: Pairs) -> float:
-        return accuracies(self._score(pairs))[pairs.split.name]
+    def _dev_accuracy(self, pairs: Pairs) -> float:
+        answers = self._score(pairs)
+        accuracy = accuracies(answers)[pairs.split.name]
+        self.dev_answers.setdefault(accuracy, answers)
+        return accuracy

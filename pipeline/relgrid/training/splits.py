@@ -50,6 +50,10 @@ def dev_split(bundle: Bundle, settings: DataSettings) -> str | None:
         return None
     if settings.dev_split.lower() == "none":
         return None
+    if settings.dev_split == settings.train_split:
+        raise RelgridError(
+            "The training split cannot also stop training. Pass another --dev-split."
+        )
     return _labelled(bundle, settings.dev_split, "--dev-split").name
 
 

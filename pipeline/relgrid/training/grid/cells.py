@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from relgrid.errors import RelgridError
-from relgrid.settings import is_url, resolve
+from relgrid.settings import is_url, resolve, validate
 from relgrid.training.settings import (
     MODEL_PATHS,
     PATHS,
@@ -58,7 +58,9 @@ def read_grid(path: Path) -> dict[str, Any]:
         raise RelgridError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
-    return _anchored(document, path.expanduser().absolute().parent)
+    values = _anchored(document, path.expanduser().absolute().parent)
+    validate(GridSettings, values, f"{path}: ")
+    return values
 
 
 def cells_of(grid: GridSettings) -> list[Cell]:

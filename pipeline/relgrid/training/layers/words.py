@@ -1,5 +1,6 @@
 """Frozen word vectors: from a text file such as GloVe's, or from a backbone's input embeddings."""
 
+import re
 import zlib
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from relgrid.training.models import Blueprint
 
 VERSION = 1
 FILE = "word-vectors.parquet"
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
 
 
 class WordVectors(nn.Module):
@@ -65,7 +67,10 @@ def read_word_vectors(path: Path) -> pa.Table:
                     vector = np.array(fields[-size:], np.float32)
                 except ValueError:
                     vector = np.array([])
-                if len(fields) <= size or len(vector) != size or not np.isfinite(vector).all():
+                # A few of GloVe's words have spaces, but a line with more numbers is a mistake.
+                too_many = len(fields) > size + 1 and _NUMBER.fullmatch(fields[-size - 1])
+                whole = len(fields) > size == len(vector) and np.isfinite(vector).all()
+                if too_many or not whole:
                     problem = f"it is not a word and {size or 'its'} numbers. Mend or delete it."
                     raise row_error(path, row, problem)
                 vectors.setdefault(" ".join(fields[:-size]), vector)
