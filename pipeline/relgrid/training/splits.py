@@ -38,12 +38,16 @@ def sample(labels: Sequence[str | None], fraction: float, seed: int) -> Array:
     return np.sort(progress.argsort(kind="stable")[:count])
 
 
+def is_dev(name: str) -> bool:
+    return name.partition("_")[0] in _DEV_NAMES
+
+
 def dev_split(bundle: Bundle, settings: DataSettings) -> str | None:
     if settings.dev_split is None:
         names = [name for name in bundle if name != settings.train_split]
         # An exact name first, then the likes of dev_matched.
         found = [name for name in _DEV_NAMES if name in names]
-        found += [name for name in names if name.partition("_")[0] in _DEV_NAMES]
+        found += filter(is_dev, names)
         if name := next((name for name in found if any(labels_of(bundle[name]))), None):
             return name
         log.warning("There is no labelled dev split, so the last epoch is kept. See --dev-split.")

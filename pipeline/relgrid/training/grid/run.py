@@ -10,7 +10,7 @@ from relgrid.training.grid.cells import baselines_of, cells_of
 from relgrid.training.grid.reasoning import reasoning_types
 from relgrid.training.run import check_run, run_training
 from relgrid.training.settings import GridSettings
-from relgrid.training.splits import dev_split, labels_of
+from relgrid.training.splits import is_dev, labels_of
 
 MARKER = ".relgrid-grid"
 log = logging.getLogger("relgrid")
@@ -29,8 +29,7 @@ def run_grid(grid: GridSettings) -> str:
         raise RelgridError(
             "The bundle has no labelled split to compare on. Add a dev or test file."
         )
-    dev = dev_split(bundle, grid)
-    tests = [name for name in scored if name != dev] or scored
+    tests = [name for name in scored if name != grid.dev_split and not is_dev(name)] or scored
     types = reasoning_types(grid.reasoning, bundle) if grid.reasoning else None
     out.mkdir(parents=True, exist_ok=True)
     (out / MARKER).touch()
