@@ -83,7 +83,7 @@ def test_the_table_has_means_spreads_and_gains():
     assert list(new.accuracy) == [0.75, 0.75, 0.75]
     assert list(new.gain) == [0.375, 0.25, 0.3125]
     assert list(new.spread) == pytest.approx([0, 0.5 / 2**0.5, 0.25 / 2**0.5])
-    row = r"| \<new\> | 75.0 ± 0.0 | 75.0 ± 35.4 | 75.0 ± 17.7 | +31.2 ["
+    row = r"| \<new\> | 75.0 ± 0.0  | 75.0 ± 35.4 | 75.0 ± 17.7 | +31.2 ["
     assert row in markdown(results, "test mean")
 
 
@@ -100,7 +100,9 @@ def test_infotabs_reasoning_types_match_their_pairs(build, data, caplog):
     folder = data / "infotabs"
     bundle = build([folder / f"maindata/infotabs_{name}.tsv" for name in ("dev", "test_alpha3")])
     types = reasoning_types([str(folder / "reasoning")], bundle)
-    assert types.groupby("split").id.nunique().to_dict() == {"dev": 160, "test_alpha3": 160}
+    assert types.groupby("split").id.nunique().to_dict() == {"dev": 160}
+    # The release's types for alpha3 are of tables that its maindata does not have.
+    assert "160 rows of" in caplog.text
     (willis,) = (e.id for e in bundle["dev"] if e.hypothesis.endswith("will have more children."))
     assert set(types[types.id == willis].type) == {"subjectiveoot", "quantification"}
 

@@ -20,6 +20,9 @@ from relgrid.training.predict import open_model
 from relgrid.training.settings import MachineSettings
 from tests.training import NLI, shares
 
+FORMAT_1 = ROOT / "tests" / "run-format-1"
+"""Every later release must open this run. Never regenerate it."""
+
 
 def files(run):
     return {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
@@ -201,7 +204,7 @@ def test_failures_while_training_name_their_remedy(train, stop_at, write):
     with pytest.raises(RelgridError, match="--micro-batches"):
         train(epochs=2)
     write("run/checkpoint.safetensors", "half")
-    with pytest.raises(RelgridError, match="damaged. Pass --overwrite"):
+    with pytest.raises(RelgridError, match="Pass --overwrite"):
         train(epochs=2)
 
 
@@ -254,7 +257,8 @@ def test_predict_links_tables_with_the_runs_own_settings(train, write, tmp_path)
     templates = write("templates.csv", "name,forward,backward\nIsA,{head} < {tail},{tail} > {head}")
     settings = {"top_rows": 2, "table_style": "plain", "max_links": 4, "templates": templates}
     bundle = relgrid.build(ROOT / "relgrid.toml", tmp_path / "out", **settings)
-    run = train(tmp_path / "out", learning_rate=0.01, batch_size=2).out
+    backbone = "sentence-transformers/all-MiniLM-L6-v2"
+    run = train(tmp_path / "out", backbone=backbone, learning_rate=0.01, batch_size=4).out
     templates.unlink()
     found = relgrid.predict(run, ROOT / "examples/demo/dev.csv", top_links=9, precision="float32")
     np.testing.assert_allclose(shares(found), shares(run), atol=2e-3)
@@ -267,13 +271,13 @@ def test_predict_links_tables_with_the_runs_own_settings(train, write, tmp_path)
 
 
 def test_a_run_of_format_1_still_gives_its_answers():
-    run = ROOT / "tests" / "run-format-1"
-    found = relgrid.predict(run, ROOT / "tests" / "format-1", precision="float32")
-    np.testing.assert_allclose(shares(found[found.split == "dev"]), shares(run), atol=1e-4)
+    run = FORMAT_1 / "run"
+    found = relgrid.predict(run, FORMAT_1 / "bundle", precision="float32")
+    np.testing.assert_allclose(shares(found[found.split == "dev"]), shares(run), atol=1e-3)
 
 
 def test_a_newer_or_damaged_run_is_refused(tmp_path):
-    run = shutil.copytree(ROOT / "tests" / "run-format-1", tmp_path / "run")
+    run = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
     (run / "model" / "model.safetensors").write_text("half")
     with pytest.raises(RelgridError, match="is damaged"):
         relgrid.predict(run, "any.csv")

@@ -70,7 +70,7 @@ def read_word_vectors(path: Path) -> pa.Table:
                 # A few of GloVe's words have spaces, but a line with more numbers is a mistake.
                 too_many = len(fields) > size + 1 and _NUMBER.fullmatch(fields[-size - 1])
                 whole = len(fields) > size == len(vector) and np.isfinite(vector).all()
-                if too_many or not whole:
+                if not size or too_many or not whole:
                     problem = f"it is not a word and {size or 'its'} numbers. Mend or delete it."
                     raise row_error(path, row, problem)
                 vectors.setdefault(" ".join(fields[:-size]), vector)
