@@ -72,13 +72,13 @@ def cells_of(grid: GridSettings) -> list[Cell]:
     for name, own in grid.variants.items():
         if fixed := own.keys() & _SAME_FOR_ALL:
             raise RelgridError(f"The variant {name} cannot have its own {min(fixed)}. Remove it.")
-    backbones = _named(grid.backbones or [grid.backbone])
-    axes = backbones, grid.fractions or [grid.fraction], grid.seeds, _named(grid.models)
-    if not all(axes):
+    backbones, models = _named(grid.backbones or [grid.backbone]), _named(grid.models)
+    fractions, seeds = sorted({*grid.fractions} or [grid.fraction]), dict.fromkeys(grid.seeds)
+    if not (models and seeds):
         raise RelgridError("The grid has no runs. Name at least one model and one seed.")
     cells = []
-    for backbone, fraction, seed, model in product(*map(dict.fromkeys, axes)):
-        name = next(name for name in grid.models if _folder_name(name) == model)
+    for backbone, fraction, seed, model in product(backbones, fractions, seeds, models):
+        name = models[model]
         values = grid.part(TrainSettings) | VARIANTS.get(name, {}) | grid.variants.get(name, {})
         out = Path(str(grid.out), "runs", backbone, f"fraction-{fraction:g}", model, f"seed-{seed}")
         values |= {"backbone": backbones[backbone], "fraction": fraction, "seed": seed, "out": out}

@@ -25,7 +25,8 @@ class BiLSTM(nn.Module):
 
         # cuDNN's LSTM may be cast to float16 even under bfloat16, where no loss is scaled.
         with torch.autocast("cuda", enabled=False):
-            for number, (ahead, back) in enumerate(self.layers):  # type: ignore[misc]
+            for number, layer in enumerate(self.layers):
+                ahead, back = layer.children()
                 states = (self.dropout(states) if number else states).float()
                 states = torch.cat([ahead(states)[0], mirror(back(mirror(states))[0])], -1)
         return states
