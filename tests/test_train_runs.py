@@ -208,7 +208,7 @@ def test_failures_while_training_name_their_remedy(train, stop_at, write):
         train(epochs=2)
 
 
-def test_own_labels_unlabelled_rows_and_other_split_names(build, train, write, tmp_path):
+def test_own_labels_unlabelled_rows_and_other_split_names(build, train, write, tmp_path, caplog):
     text = "a,b,y\n" + "a dog,an animal,yes\na cat,a dog,no\na cat,an animal,\n" * 2
     columns = {"premise_column": "a", "hypothesis_column": "b", "label_column": "y"}
     hidden = write("test.csv", "a,b,y\na dog,a cat,\n")
@@ -221,6 +221,8 @@ def test_own_labels_unlabelled_rows_and_other_split_names(build, train, write, t
         found = relgrid.predict(run.out, write("new.csv", f"{header}\na dog,an animal\n"))
         assert {link["relation"] for link in found.links[0]} == {"IsA", "RelatedTo"}
         assert list(found.probabilities[0]) == ["no", "yes"]
+    relgrid.predict(run.out, write("new.csv", "a,b,y\na dog,a cat,1\n"))
+    assert "labels 1 are not the run's (no, yes)" in caplog.text
     with pytest.raises(RelgridError, match="has no labels"):
         train(tmp_path / "out", train_split="test", overwrite=True)
 
@@ -258,7 +260,7 @@ def test_predict_links_tables_with_the_runs_own_settings(train, write, tmp_path)
     settings = {"top_rows": 2, "table_style": "plain", "max_links": 4, "templates": templates}
     bundle = relgrid.build(ROOT / "relgrid.toml", tmp_path / "out", **settings)
     backbone = "sentence-transformers/all-MiniLM-L6-v2"
-    run = train(tmp_path / "out", backbone=backbone, learning_rate=0.01, batch_size=4).out
+    run = train(bundle, backbone=backbone, learning_rate=0.01, batch_size=4).out
     templates.unlink()
     found = relgrid.predict(run, ROOT / "examples/demo/dev.csv", top_links=9, precision="float32")
     np.testing.assert_allclose(shares(found), shares(run), atol=2e-3)
@@ -268,6 +270,7 @@ def test_predict_links_tables_with_the_runs_own_settings(train, write, tmp_path)
         assert weights == sorted(weights, reverse=True)
         assert {link["sentence"] for link in links} <= {link.sentence for link in example.links}
     assert any(map(len, found.links))
+    assert list(relgrid.predict(run, bundle).split.unique()) == list(bundle)
 
 
 def test_a_run_of_format_1_still_gives_its_answers():

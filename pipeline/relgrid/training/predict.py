@@ -1,5 +1,6 @@
 """Label new pairs with a finished run."""
 
+import logging
 import tempfile
 import unicodedata
 from collections.abc import Iterator
@@ -26,9 +27,13 @@ from relgrid.training.relinking import link_inputs, require_same_links
 from relgrid.training.scoring import accuracies, score
 from relgrid.training.settings import MachineSettings, PredictSettings, TrainSettings
 
+log = logging.getLogger("relgrid")
+
 
 def predict(run: Any, inputs: Any, **settings: Any) -> Any:
-    """A DataFrame with a row for each pair. `inputs` is a bundle's folder, or as for `build`."""
+    """A DataFrame with a row for each pair. `inputs` is a bundle, or as for `build`."""
+    if isinstance(inputs, reader.Bundle):
+        inputs = inputs.store.root
     if has_frames(inputs):
         settings.setdefault("tables", ".")
     paths = as_inputs(inputs, Cache(cache_root(settings.get("cache"))))
@@ -50,6 +55,12 @@ def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
         else:
             bundle = link_inputs(run, record, settings, model.reads_vectors, Path(scratch))
         labels = record["bundle"]["labels"]
+        if strange := set(bundle.labels) - set(labels):
+            log.warning(
+                "The input's labels %s are not the run's (%s), and count as wrong. "
+                "--label-names names numbered labels.",
+                ", ".join(sorted(strange)), ", ".join(labels),
+            )  # fmt: skip
         predictions = pa.concat_tables(
             score(model, pairs, labels, hardware, settings.batch_size, settings.top_links)
             for pairs in (Pairs(bundle, split, model) for split in bundle)

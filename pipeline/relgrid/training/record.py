@@ -40,7 +40,8 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
             deciding[name] = path.resolve().name
             digests[name] = folder_digest(path) if path.is_dir() else file_digest(path)
     graph = bundle.manifest["graph"]
-    built_in = Path(str(settings.bundle)).expanduser().resolve() / graph["cache"]
+    root = bundle.store.root
+    built_in = (root.parents[1] if root.parent.name == versions.VERSIONS else root) / graph["cache"]
     return {
         "format": FORMAT,
         "relgrid": version("relgrid"),

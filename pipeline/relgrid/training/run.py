@@ -52,7 +52,9 @@ class Summary:
 
 
 def train(bundle: Any, out: Any = None, **settings: Any) -> Summary:
-    """Train on a bundle's folder. The settings are the flags of `relgrid train`."""
+    """Train on a bundle, open or as a folder. The settings are the flags of `relgrid train`."""
+    if isinstance(bundle, reader.Bundle):
+        bundle = bundle.store.root
     return run_training(resolve(TrainSettings, settings | {"bundle": bundle, "out": out}))
 
 
