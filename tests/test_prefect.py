@@ -1,8 +1,11 @@
+import json
+
 import pytest
 import requests
 
 import relgrid
 from benchmarks.common import ROOT
+from tests.corpus import MINI
 from tests.prefect_server import Up, running
 from tests.processes import wait_for
 
@@ -105,6 +108,27 @@ def test_a_settings_file_takes_none_of_the_defaults(up, folder, write, tmp_path)
     own = write("own.toml", 'inputs="dev.csv"\nout="own"\nconceptnet="none"\nencoder="none"')
     assert up.shell("relgrid_flows", "run", "build-kg", "-p", f"inputs={own}").returncode == 0
     assert [s["name"] for s in relgrid.open(tmp_path / "own").manifest["sources"]] == ["wordnet"]
+
+
+def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path):
+    write("train.csv", "premise,hypothesis,label\nA dog,An animal,E\nA dog,A cat,C\n")
+    training = json.dumps({"backbone": task.backbone, "epochs": 1})
+    given = ["inputs=train.csv", "out=bundle", "encoder=none", "train=run", f"training={training}"]
+    flags = [part for parameter in given for part in ("-p", parameter)]
+    done = up.shell("relgrid_flows", "run", "build-kg", *flags, cwd=tmp_path)
+    assert (tmp_path / "run" / "metrics.json").exists(), done.stderr
+    flags = ["-p", "bundle=bundle", "-p", "out=run", "-p", f"backbone={task.backbone}"]
+    failed = up.shell("relgrid_flows", "run", "train-model", *flags, cwd=tmp_path)
+    assert "ended as Failed" in failed.stderr and "epochs was 1, not 5" in failed.stderr
+
+
+def test_translating_is_a_deployment_too(up, write, tmp_path):
+    write("dev.csv", "premise,hypothesis\nx,The dog is black.\n")
+    given = ["inputs=dev.csv", "out=out", "to=de", "model=google/flan-t5-base", f"scorer={MINI}"]
+    flags = [part for parameter in given for part in ("-p", parameter)]
+    done = up.shell("relgrid_flows", "run", "translate", *flags, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Hund" in (tmp_path / "out" / "de" / "dev.jsonl").read_text()
 
 
 def test_prefect_refuses_a_wrong_parameter(up):

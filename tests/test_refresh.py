@@ -62,7 +62,7 @@ def test_a_failed_refresh_keeps_the_last_good_source(config, command, server, tm
     path = config(builds=["b.toml"])
     command("build", path)
     server.files["/graph.csv"] = broken
-    with pytest.raises(SystemExit, match=r"(?s)Failed, and left as it was.*graph.csv.*Bundle: "):
+    with pytest.raises(RelgridError, match=r"(?s)Failed, and left as it was.*graph.csv.*Bundle: "):
         command("refresh", path)
     assert "(unchanged)" in command("build", path)
     assert relgrid.Linker.from_bundle(tmp_path / "a")("dog", "animal")
@@ -75,7 +75,7 @@ def test_a_pinned_source_never_changes(config, command, server, write, tmp_path)
     server.files["/graph.csv"] = MORE
     assert command("refresh", path).startswith("Unchanged") and len(server.requests) == 1
     for place in (f"{server.url}/graph.csv", write("graph.csv", MORE)):
-        with pytest.raises(SystemExit, match="corrupt or has changed"):
+        with pytest.raises(RelgridError, match="corrupt or has changed"):
             command("refresh", config(cache="empty", triples=f"{place}{pin}"))
     assert links(tmp_path / "a") == 1
 

@@ -4,27 +4,43 @@ from typing import Any
 
 from prefect import flow, get_client
 from prefect.runtime import deployment
-from prefect.states import Completed, Failed, State
+from prefect.states import State
 
 from relgrid.building.order import run_build
+from relgrid.building.summary import Summary
+from relgrid.config import names_config, resolve
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, names_config, resolve
+from relgrid.settings import BuildFlowSettings
+from relgrid.training.settings import TrainSettings
 from relgrid_flows.signatures import flow_parameter, takes_settings
-from relgrid_flows.tasks import TaskRunner, publish
+from relgrid_flows.tasks import TaskRunner, conclude
+from relgrid_flows.train_flow import train_model
 
 
 @flow(name="build-kg", persist_result=False)
-@takes_settings(BuildSettings, flow_parameter)
+@takes_settings(BuildFlowSettings, flow_parameter)
 def build_kg(**settings: Any) -> State[Any]:
     """Link and encode pairs into a bundle. The parameters are the flags of `relgrid build`."""
     if deployment.id and names_config(settings.get("inputs")):
         settings = _without_defaults(settings)
-    try:
-        summary = run_build(resolve(BuildSettings, settings), TaskRunner())
-    except RelgridError as error:
-        return Failed(message=str(error))
-    publish(str(summary), "build-summary")
-    return Completed(message=str(summary), data=str(summary.out))
+
+    def build() -> Summary:
+        chosen = resolve(BuildFlowSettings, settings)
+        handed = {"bundle": chosen.out, "out": chosen.train, "cache": chosen.cache}
+        training = resolve(TrainSettings, chosen.training | handed)
+        summary = run_build(chosen, TaskRunner())
+        if (
+            chosen.train
+            and (
+                state := train_model(**training.model_dump(exclude_unset=True), return_state=True)
+            ).is_failed()
+        ):
+            raise RelgridError(
+                f"{summary}\nThe bundle is whole, but training failed: {state.message}"
+            )
+        return summary
+
+    return conclude(build, "build-summary")
 
 
 def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:

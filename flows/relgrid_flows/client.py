@@ -8,14 +8,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from relgrid.config import anchor_paths, validate
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, RefreshSettings, Settings, anchor_paths, validate
+from relgrid.settings import BuildFlowSettings, RefreshSettings, Settings
 from relgrid.sources.network import public
+from relgrid.training.settings import TrainSettings
+from relgrid.translation.settings import TranslateSettings
 from relgrid_flows.address import announced
 
 _PARAMETERS: dict[str, type[Settings]] = {
-    "build-kg": BuildSettings,
+    "build-kg": BuildFlowSettings,
     "refresh-cache": RefreshSettings,
+    "train-model": TrainSettings,
+    "translate": TranslateSettings,
 }
 
 
@@ -81,7 +86,7 @@ def _parameters(flow: str, assignments: Sequence[str]) -> dict[str, Any]:
         if not equals:
             raise RelgridError(f"The parameter {assignment!r} has no value. Write -p NAME=VALUE.")
         try:
-            value = json.loads(text) if text[:1] in '["' else text
+            value = json.loads(text) if text[:1] in '[{"' else text
         except ValueError:
             value = text
         given[name.replace("-", "_")] = value

@@ -9,18 +9,24 @@ from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
+from relgrid.config import only, validate
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, ServeSettings, only
+from relgrid.settings import BuildFlowSettings, ServeSettings
+from relgrid.training.settings import TrainSettings
 from relgrid_flows.build_flow import build_kg
 from relgrid_flows.client import reaching
 from relgrid_flows.refresh_flow import refresh_cache
+from relgrid_flows.train_flow import train_model
+from relgrid_flows.translate_flow import translate
 
 
 def serve(api: str, config: Path | None, values: dict[str, Any]) -> None:
     schedule = _schedule(values)
     served: list[tuple[Any, dict[str, Any], Schedule | None]] = [
-        (build_kg, only(BuildSettings, values), None),
+        (build_kg, only(BuildFlowSettings, values), None),
         (refresh_cache, {"config": str(config)} if config else {}, schedule),
+        (train_model, training_defaults(values), None),
+        (translate, {"cache": values["cache"]} if "cache" in values else {}, None),
     ]
     runner = Runner(name="relgrid", query_seconds=1, prefetch_seconds=1)
     with reaching(api):
@@ -42,6 +48,13 @@ def serve(api: str, config: Path | None, values: dict[str, Any]) -> None:
         flush=True,
     )
     asyncio.run(runner.start())
+
+
+def training_defaults(values: dict[str, Any]) -> dict[str, Any]:
+    """CONFIG's table `training`, on the bundle that CONFIG builds."""
+    inherited = {"bundle": values.get("out"), "cache": values.get("cache")}
+    given = {name: value for name, value in inherited.items() if value} | values.get("training", {})
+    return validate(TrainSettings, given, "[training]: ").model_dump(exclude_unset=True)
 
 
 def _schedule(values: dict[str, Any]) -> Schedule | None:

@@ -15,9 +15,8 @@ from pathlib import Path
 import psutil
 import requests
 
-from relgrid.config import find_config
+from relgrid.config import find_config, read_config
 from relgrid.errors import RelgridError
-from relgrid.settings import read_config
 from relgrid_flows.address import announce
 
 START_SECONDS = 180

@@ -12,10 +12,10 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
+from prefect.states import Completed, Failed, State
 
 from relgrid.building.runner import Job, Runner, T
-from relgrid.errors import Unreachable
+from relgrid.errors import RelgridError, Unreachable
 
 RETRY_SECONDS = [2.0, 10.0, 40.0]
 
@@ -55,6 +55,13 @@ class TaskRunner(Runner):
         yield show
 
 
-def publish(text: str, key: str) -> None:
-    """Indented, so that Markdown in a user's file name stays text."""
-    create_markdown_artifact("".join(f"    {line}\n" for line in text.splitlines()), key=key)
+def conclude(work: Callable[[], object], key: str) -> State[Any]:
+    """A flow's last state. The UI shows what `work` returns, or the user's mistake."""
+    try:
+        state: State[Any] = Completed(message=str(work()))
+    except RelgridError as error:
+        state = Failed(message=str(error))
+    # Indented, so that Markdown in a user's file name stays text.
+    lines = str(state.message).splitlines()
+    create_markdown_artifact("".join(f"    {line}\n" for line in lines), key=key)
+    return state

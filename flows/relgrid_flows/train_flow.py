@@ -4,13 +4,12 @@ from functools import partial
 from typing import Any
 
 from prefect import flow
-from prefect.states import Completed, Failed, State
+from prefect.states import State
 
-from relgrid.errors import RelgridError
-from relgrid.settings import resolve
+from relgrid.config import resolve
 from relgrid.training.settings import TrainSettings
 from relgrid_flows.signatures import flow_parameter, takes_settings
-from relgrid_flows.tasks import TaskRunner, publish
+from relgrid_flows.tasks import TaskRunner, conclude
 
 
 @flow(name="train-model", persist_result=False)
@@ -20,9 +19,7 @@ def train_model(**settings: Any) -> State[Any]:
     # Imported here, so that serving the deployment loads no torch.
     from relgrid.training.run import run_training
 
-    try:
-        summary = TaskRunner().one("train", partial(run_training, resolve(TrainSettings, settings)))
-    except RelgridError as error:
-        return Failed(message=str(error))
-    publish(str(summary), "train-summary")
-    return Completed(message=str(summary), data=str(summary.out))
+    def train() -> object:
+        return TaskRunner().one("train", partial(run_training, resolve(TrainSettings, settings)))
+
+    return conclude(train, "train-summary")

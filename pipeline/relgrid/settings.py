@@ -1,15 +1,11 @@
 """Every setting, once. Flags, TOML keys, flow parameters and Python keywords come from here."""
 
-import difflib
 import os
-import tomllib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from relgrid.errors import RelgridError
 from relgrid.languages import ENGLISH, language_code
 
 
@@ -18,16 +14,16 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, os.PathLike | int) else value
 
 
-def _texts(value: Any) -> Any:
+def as_texts(value: Any) -> Any:
     return [_text(item) for item in (value if isinstance(value, list | tuple) else [value])]
 
 
 def _names(value: Any) -> list[str]:
-    return [name.strip() for item in _texts(value) for name in str(item).split(",")]
+    return [name.strip() for item in as_texts(value) for name in str(item).split(",")]
 
 
 def _languages(value: Any) -> list[str]:
-    return sorted(set(map(language_code, _names(value)))) or [ENGLISH]
+    return sorted(set(map(language_code, _names(value))))
 
 
 def _premise_language(value: Any) -> str:
@@ -35,8 +31,9 @@ def _premise_language(value: Any) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Texts = Annotated[list[str], BeforeValidator(_texts)]
+Texts = Annotated[list[str], BeforeValidator(as_texts)]
 Names = Annotated[list[str], BeforeValidator(_names)]
+Languages = Annotated[list[str], BeforeValidator(_languages)]
 
 
 def cache_root(chosen: str | os.PathLike[str] | None) -> Path:
@@ -76,7 +73,7 @@ class SourceSettings(Settings):
 
 
 class LanguageSettings(Settings):
-    hypothesis_language: Annotated[list[str], BeforeValidator(_languages)] = [ENGLISH]
+    hypothesis_language: Languages = Field([ENGLISH], min_length=1)
     """The hypotheses' language, such as hi or de, or several (comma-separated)."""
     premise_language: Annotated[str, BeforeValidator(_premise_language)] = ENGLISH
     """The premises' language, or same for that of each hypothesis."""
@@ -186,102 +183,8 @@ class ServeSettings(Settings):
     timezone: str = "UTC"
 
 
-class _FileSettings(ServeSettings, BuildSettings):
-    pass
-
-
-PAPER = {
-    "method": "paper",
-    "vector_text": "phrase",
-    "encoder": "sentence-transformers/all-mpnet-base-v2",
-    "top_rows": 4,
-}
-_PATHS = (
-    "inputs", "out", "conceptnet", "wordnet", "triples", "templates", "cache", "tables", "builds",
-    "config", "facts", "omw",
-)  # fmt: skip
-_KEYWORDS = ("none", "official", "builtin", "api")
-
-S = TypeVar("S", bound=Settings)
-
-
-def resolve(kind: type[S], given: Mapping[str, Any]) -> S:
-    """Settings from what was given, over any .toml among the inputs, over the preset."""
-    values = {name: value for name, value in given.items() if value is not None}
-    if "inputs" in values:
-        inputs: list[str] = []
-        from_files: dict[str, Any] = {}
-        for item in _texts(values["inputs"]):
-            if names_config(item):
-                from_files |= only(kind, read_config(Path(item)))
-                inputs += from_files.pop("inputs", [])
-            else:
-                inputs.append(item)
-        values = from_files | values | {"inputs": inputs}
-    if values.get("preset") == "paper":
-        values = only(kind, PAPER) | values
-    return validate(kind, values)
-
-
-def names_config(inputs: Any) -> bool:
-    return any(str(item).lower().endswith(".toml") for item in _texts(inputs))
-
-
-def only(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name in kind.model_fields}
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """The settings that a TOML file sets, with its paths made absolute."""
-    try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise RelgridError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except ValueError as error:
-        raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
-    named = {name.lower().replace("-", "_"): value for name, value in document.items()}
-    values = validate(_FileSettings, named, f"{path}: ").model_dump(exclude_unset=True)
-    return anchor_paths(values, path.absolute().parent)
-
-
-def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """The settings, with each relative path taken from `folder`."""
-    anchored = dict(values)
-    for name in values.keys() & _PATHS:
-        paths = [_anchor(str(location), folder) for location in _texts(values[name])]
-        anchored[name] = paths if isinstance(values[name], list) else paths[0]
-    if "encoder" in values and (folder / str(values["encoder"])).is_dir():
-        anchored["encoder"] = str(folder / str(values["encoder"]))
-    return anchored
-
-
-def is_url(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://"))
-
-
-def split_input(item: str, folder: Path = Path()) -> tuple[str | None, Path]:
-    """`dev=pairs.csv` -> ("dev", pairs.csv). A path that exists is never split."""
-    name, equals, rest = item.partition("=")
-    if not (equals and name) or "/" in name or (folder / item).exists():
-        return None, folder / Path(item).expanduser()
-    return name, folder / Path(rest).expanduser()
-
-
-def _anchor(location: str, folder: Path) -> str:
-    if location.lower() in _KEYWORDS or is_url(location):
-        return location
-    name, path = split_input(location, folder)
-    return f"{name}={path}" if name else str(path)
-
-
-def validate(kind: type[S], values: Mapping[str, Any], where: str = "") -> S:
-    try:
-        return kind(**values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-    name = str(problem["loc"][0])
-    if problem["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(name, kind.model_fields, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else "`relgrid build --help` lists them."
-        raise RelgridError(f"{where}there is no setting {name!r}. {hint}")
-    raise RelgridError(f"{where}{name} cannot be {problem['input']!r}. {problem['msg']}.")
+class BuildFlowSettings(BuildSettings):
+    train: Text | None = None
+    """A run's folder. The bundle is then handed to training."""
+    training: dict[str, Any] = {}
+    """The settings of that training, named as the flags of `relgrid train`."""

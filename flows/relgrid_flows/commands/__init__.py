@@ -23,6 +23,7 @@ BUILDING, LOOKING, TRAINING, PREFECT = (
 _MAIN = Group.create_ordered("Main")
 _GROUPS: dict[type[kinds.Settings], Group] = {
     kinds.SourceSettings: Group.create_ordered("Graphs"),
+    kinds.LanguageSettings: Group.create_ordered("Languages"),
     kinds.LinkSettings: Group.create_ordered("Links"),
     kinds.ReadSettings: Group.create_ordered("Reading"),
     kinds.FactSettings: Group.create_ordered("Facts"),

@@ -1,11 +1,12 @@
 """Commands that make bundles and keep the cache."""
 
-import sys
 from typing import Annotated, Any
 
 from cyclopts import App
 
 from relgrid import settings as kinds
+from relgrid.config import resolve
+from relgrid.translation.settings import TranslateSettings
 from relgrid_flows.commands import BUILDING, Main, app, flag
 from relgrid_flows.signatures import takes_settings
 
@@ -21,7 +22,7 @@ def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
     from relgrid.building.order import run_build
     from relgrid.building.runner import Runner
 
-    print(run_build(kinds.resolve(kinds.BuildSettings, settings | {"inputs": inputs}), Runner()))
+    print(run_build(resolve(kinds.BuildSettings, settings | {"inputs": inputs}), Runner()))
 
 
 @app.command(group=BUILDING)
@@ -35,10 +36,22 @@ def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
     from relgrid.building.refresh import run_refresh
     from relgrid.building.runner import Runner
 
-    report = run_refresh(kinds.RefreshSettings(config=config, cache=cache), Runner)
-    if report.failed:
-        sys.exit(report.text)
-    print(report.text)
+    print(run_refresh(kinds.RefreshSettings(config=config, cache=cache), Runner))
+
+
+@app.command(group=BUILDING)
+@takes_settings(TranslateSettings, flag)
+def translate(*inputs: Annotated[str, Main], **settings: Any) -> None:
+    """Translate a data set's hypotheses, and score each by translating it back.
+
+    Args:
+        inputs: Data files, data set folders, or SPLIT=PATH.
+    """
+    chosen = resolve(TranslateSettings, settings | {"inputs": inputs})
+    from relgrid.building.runner import Runner
+    from relgrid.translation.run import run_translation
+
+    print(run_translation(chosen, Runner()))
 
 
 cache_app = App(name="cache", help="Show and free the cache's space.", group=BUILDING)

@@ -40,7 +40,7 @@ def run(
     param: Annotated[list[str] | None, Parameter(alias="-p")] = None,
     wait: Annotated[bool, Parameter(negative="--no-wait", alias="--watch")] = True,
 ) -> None:
-    """Run a deployment that `relgrid up` serves: build-kg, refresh-cache or train-model.
+    """Run a deployment that `relgrid up` serves, such as build-kg.
 
     Args:
         param: NAME=VALUE, named as the command's flags. A list is written as JSON.

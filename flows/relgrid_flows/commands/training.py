@@ -1,12 +1,14 @@
 """Commands that train models and use them."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 from pydantic.fields import FieldInfo
 
-from relgrid.settings import Settings, resolve
+from relgrid.config import resolve
+from relgrid.settings import Settings
 from relgrid.training import settings as kinds
 from relgrid_flows.commands import TRAINING, Main, app, flag
 from relgrid_flows.signatures import takes_settings
@@ -91,3 +93,24 @@ def grid(source: Annotated[str, Main], /, **settings: Any) -> None:
     from relgrid.training.grid.run import run_grid
 
     print(run_grid(chosen))
+
+
+@app.command(group=TRAINING)
+def compare(
+    first: Path,
+    second: Path,
+    /,
+    *,
+    first_language: str | None = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Show how often two runs give the same answers, for each split and language.
+
+    Args:
+        first_language: Take the first run's answers in this language, whichever the second's is.
+        as_json: Print the agreement and the matrices as JSON.
+    """
+    from relgrid.training.answers import consistency, consistency_text
+
+    results = consistency(first, second, first_language)
+    print(json.dumps(results, indent=1) if as_json else consistency_text(results))

@@ -8,7 +8,8 @@ from relgrid.building.order import run_build
 from relgrid.building.runner import Runner
 from relgrid.bundle import reader
 from relgrid.cache import Cache
-from relgrid.settings import BuildSettings, cache_root, resolve
+from relgrid.config import resolve
+from relgrid.settings import BuildSettings, cache_root
 
 
 def build(inputs: Any, out: Any = None, **settings: Any) -> reader.Bundle:

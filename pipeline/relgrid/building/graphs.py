@@ -31,7 +31,7 @@ def prepare_graph(
     """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
     jobs: dict[str, partial[Source]] = {}
     relation_table(templates=settings.templates)
-    _check_languages(settings)
+    check_languages(settings)
     wordnets = [
         source
         for location in settings.omw
@@ -61,7 +61,7 @@ def prepare_graph(
     )
 
 
-def _check_languages(settings: LinkerSettings) -> None:
+def check_languages(settings: LinkerSettings) -> None:
     if settings.omw and settings.wordnet.lower() == "none":
         raise RelgridError("--omw gives words for WordNet's synsets. Leave out --wordnet none.")
     if settings.foreign and settings.method == "paper":

@@ -1,9 +1,10 @@
 """Settle a build's languages before any long work, and the encoder that they need."""
 
+from relgrid.config import split_input
 from relgrid.datasets.splits import language_folders
 from relgrid.encoding.models import Model, is_english_only
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, split_input
+from relgrid.settings import BuildSettings
 
 SMALL_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WIDE_MULTILINGUAL = "sentence-transformers/LaBSE"

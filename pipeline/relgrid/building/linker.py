@@ -14,6 +14,7 @@ from relgrid.building.verbalize import verbalize
 from relgrid.bundle.link import Link
 from relgrid.bundle.versions import GRAPH, pin
 from relgrid.cache import Cache, is_whole
+from relgrid.config import resolve
 from relgrid.datasets.tables import inline_table
 from relgrid.datasets.wording import premise_of
 from relgrid.errors import RelgridError
@@ -21,7 +22,7 @@ from relgrid.graph.store import Graph
 from relgrid.languages import language_code
 from relgrid.linking.links import VERSION, LinkFinder
 from relgrid.relations import Relation, relation_table
-from relgrid.settings import LinkerSettings, LinkSettings, cache_root, resolve
+from relgrid.settings import LinkerSettings, LinkSettings, cache_root
 from relgrid.words import check_size
 
 

@@ -11,7 +11,7 @@ from relgrid.building.changes import describe_changes, triple_ids
 from relgrid.building.cluster import run_on_cluster
 from relgrid.building.encode_step import Encoding
 from relgrid.building.fact_step import Facts, pull_facts, retrieve_shard
-from relgrid.building.graphs import prepare_graph
+from relgrid.building.graphs import check_languages, prepare_graph
 from relgrid.building.languages import check_encoder, with_languages
 from relgrid.building.link_step import link_key, link_shard
 from relgrid.building.merge_step import merge_shards
@@ -31,7 +31,8 @@ from relgrid.settings import BuildSettings
 log = logging.getLogger("relgrid")
 
 
-def run_build(settings: BuildSettings, runner: Runner) -> Summary:
+def run_build(settings: BuildSettings, runner: Runner, graph: Path | None = None) -> Summary:
+    """`graph` is a compiled one, in place of that of the settings' sources."""
     if not settings.out:
         raise RelgridError("Say where the bundle goes, with --out DIR.")
     out, cache = Path(settings.out).expanduser().absolute(), Cache(settings.cache_root)
@@ -41,14 +42,16 @@ def run_build(settings: BuildSettings, runner: Runner) -> Summary:
         )
     try:
         with claim(out) as previous, cache.in_use():
-            return _Build(with_languages(settings), runner, cache).run(out, previous)
+            return _Build(with_languages(settings), runner, cache, graph).run(out, previous)
     except OSError as error:
         raise system_error(error) from error
 
 
 class _Build:
-    def __init__(self, settings: BuildSettings, runner: Runner, cache: Cache) -> None:
-        self.settings, self.runner, self.cache = settings, runner, cache
+    def __init__(
+        self, settings: BuildSettings, runner: Runner, cache: Cache, graph: Path | None
+    ) -> None:
+        self.settings, self.runner, self.cache, self.graph = settings, runner, cache, graph
 
     def run(self, out: Path, previous: Manifest | None) -> Summary:
         plan = self._plan(out, previous)
@@ -76,6 +79,7 @@ class _Build:
     def _plan(self, out: Path, previous: Manifest | None) -> Plan:
         """What can fail quickly comes first: the model's name, the device, the data."""
         settings, encoding = self.settings, None
+        check_languages(settings)
         if settings.encoder.lower() != "none":
             finding = partial(find_model, settings.encoder, settings.encoder_revision)
             model = self.runner.one("pull", finding, "find the encoder")
@@ -89,7 +93,7 @@ class _Build:
         def texts(side: str) -> Iterator[list[str]]:
             return (shard.load()[side].unique().to_pylist() for shard in data.shards)
 
-        graph = prepare_graph(settings, self.runner, self.cache, texts)
+        graph = self.graph or prepare_graph(settings, self.runner, self.cache, texts)
         relations = relation_table(read_notes(graph)["relations"], settings.templates)
         return Plan(settings, out, data, graph, relations, encoding, facts)
 

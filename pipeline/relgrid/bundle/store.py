@@ -103,9 +103,9 @@ class Store:
 class Part:
     """One file of examples. It has no Python object per row, so forked workers copy nothing."""
 
-    def __init__(self, store: Store, name: str) -> None:
+    def __init__(self, store: Store, name: str, table: pa.Table | None = None) -> None:
         self.store, self.name = weakref.proxy(store), name
-        table = store.read(name)
+        table = store.read(name) if table is None else table
         self.columns = {column: table[column].combine_chunks() for column in table.column_names}
         self._nested = {
             column: _flat(self.columns[column])

@@ -29,6 +29,10 @@ KINDS = {
     "retrieved": "shards with their facts",
     "merged": "triples and sentences",
     "vectors": "encoded sentences",
+    "translations": "translated texts",
+    "word-vectors": "word vectors for training",
+    "tuned": "fine-tuned backbones",
+    "outputs": "frozen backbones' outputs",
     "builds": "what each bundle needs",
     "unfinished": "work that was interrupted",
 }

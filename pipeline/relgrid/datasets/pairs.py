@@ -93,6 +93,10 @@ def read_pairs(path: Path, settings: BuildSettings, table_names: set[str]) -> It
             raise row_error(path, record.row, error) from None
 
 
+def is_question(record: Record) -> bool:
+    return _is_among(record.columns["hypothesis"], questions.COLUMNS)
+
+
 def _pairs(
     record: Record,
     settings: ReadSettings,
@@ -110,7 +114,7 @@ def _pairs(
             extra[column] = premise
             premise, rows = from_file(premise.strip())
     gold_fact = _text(cells.get("gold_fact"), "gold fact").strip() or None
-    is_question = _is_among(record.columns["hypothesis"], questions.COLUMNS)
+    has_choices = is_question(record)
     votes = cells.get("annotator_labels")
     if isinstance(votes, str):
         votes = re.findall(r"[^\s,;|'\"\[\]]+", votes)
@@ -122,7 +126,7 @@ def _pairs(
     pair = Pair(
         (cell_text(cells.get("id")) or "").strip() or None,
         premise,
-        "" if is_question else _text(cells["hypothesis"], "hypothesis"),
+        "" if has_choices else _text(cells["hypothesis"], "hypothesis"),
         read_label(cells.get("label"), settings.label_names),
         rows,
         votes,
@@ -130,7 +134,7 @@ def _pairs(
         gold_fact,
         extra,
     )
-    pairs = _choices(pair, cells["hypothesis"], settings) if is_question else [pair]
+    pairs = _choices(pair, cells["hypothesis"], settings) if has_choices else [pair]
     for pair in pairs:
         check_size(pair.premise, pair.hypothesis)
         text = f"{pair.premise}{pair.hypothesis}{gold_fact}"

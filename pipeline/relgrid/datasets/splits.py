@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from relgrid.config import split_input
 from relgrid.datasets.languages import folder_language
 from relgrid.errors import RelgridError
 from relgrid.records import READERS, name_parts, read_records, require_file
 from relgrid.records.layout import Layout, MissingColumn
-from relgrid.settings import split_input
 
 _SPLIT = re.compile(
     r"(?<![^\W_])(train|dev|test|validation|valid|val)"
@@ -28,7 +28,7 @@ def split_name(path: Path) -> str:
 
 
 def find_splits(
-    inputs: Sequence[str], layout: Layout, languages: Sequence[str]
+    inputs: Sequence[str], layout: Layout, languages: Sequence[str] = ()
 ) -> dict[str, list[Path]]:
     if not inputs:
         raise RelgridError("There is no input. Name a data file, a folder or a .toml file.")

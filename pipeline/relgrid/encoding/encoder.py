@@ -11,12 +11,11 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from torch import Tensor
-from transformers.utils import logging as transformers_logging
 
 from relgrid.arrays import Array
 from relgrid.encoding import devices, fused
 from relgrid.encoding.batches import Batcher
-from relgrid.encoding.models import Model, downloaded
+from relgrid.encoding.models import Model, loading
 from relgrid.errors import RelgridError
 from relgrid.settings import EncoderSettings
 
@@ -161,23 +160,8 @@ class Encoder:
 
 
 def _load(model: Model, device: torch.device, trust_remote_code: bool) -> Any:
-    transformers_logging.disable_progress_bar()
-    try:
-        with downloaded(model) as here:
-            stock = SentenceTransformer(
-                str(model.folder or model.name),
-                revision=None if model.folder else model.revision,
-                device=str(device),
-                trust_remote_code=trust_remote_code,
-                local_files_only=here and not trust_remote_code,
-            )
-        return stock.float().eval()
-    except Exception as error:  # Each library on the way has error classes of its own.
-        remedy = "Check its files, or choose another --encoder."
-        if "trust_remote_code" in str(error):
-            remedy = "It runs code of its own: pass --trust-remote-code if you trust that."
-        reason = str(error).strip().partition("\n")[0][:300]
-        raise RelgridError(f"Cannot load the model {model.name}: {reason} {remedy}") from None
+    with loading(model, "--encoder", trust_remote_code) as options:
+        return SentenceTransformer(model.place, device=str(device), **options).float().eval()
 
 
 def _network(model: Any) -> Network:

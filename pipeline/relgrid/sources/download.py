@@ -13,10 +13,10 @@ import requests
 
 from relgrid.bundle.manifest import file_digest
 from relgrid.cache import Cache, digest, is_whole
+from relgrid.config import is_url
 from relgrid.errors import RelgridError
 from relgrid.progress import progress_bar
 from relgrid.records import require_file
-from relgrid.settings import is_url
 from relgrid.sources import network
 from relgrid.sources.network import public
 

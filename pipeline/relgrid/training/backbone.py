@@ -1,38 +1,22 @@
 """Any Hugging Face sequence classifier, split into its pooled output and its last layer."""
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import logging as transformers_logging
 
 from relgrid.bundle.tensors import Batch
 from relgrid.datasets.labels import spell_labels
 from relgrid.encoding.devices import choose_device
-from relgrid.encoding.models import Model, find_model
+from relgrid.encoding.models import Model, loading, quietly
 from relgrid.errors import RelgridError
 from relgrid.training.settings import TrainSettings
 
-# Otherwise transformers asks a web service to convert a model that has only pickled weights.
-os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-
 log = logging.getLogger("relgrid")
-
-
-def find_pretrained(name: str, revision: str | None, flag: str) -> Model:
-    try:
-        return find_model(name, revision)
-    except RelgridError:
-        raise RelgridError(
-            f"Cannot find the model {name!r}: it is no folder with a config.json, and the hub does "
-            f"not serve it or cannot be reached. Pass another name or folder with {flag}."
-        ) from None
 
 
 class Backbone(nn.Module):
@@ -40,8 +24,7 @@ class Backbone(nn.Module):
 
     def __init__(self, source: Model, labels: Sequence[str], settings: TrainSettings) -> None:
         super().__init__()
-        with _quietly():
-            self.network, self.tokenizer, missing = _load(source, labels, settings)
+        self.network, self.tokenizer, missing = _load(source, labels, settings)
         config = self.network.config
         self.head_name, self.head = [
             (name, module)
@@ -96,7 +79,7 @@ class Backbone(nn.Module):
     def save(self, folder: Path) -> None:
         """An ordinary Hugging Face folder."""
         self.network.set_submodule(self.head_name, self.head)
-        with _quietly():
+        with quietly():
             self.network.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
         self.network.set_submodule(self.head_name, nn.Identity())
@@ -113,12 +96,8 @@ def _load(
     source: Model, labels: Sequence[str], settings: TrainSettings
 ) -> tuple[Any, Any, set[str]]:
     """The network, its tokenizer, and the names of the weights that it did not come with."""
-    place = str(source.folder or source.name)
-    options = {
-        "revision": None if source.folder else source.revision,
-        "trust_remote_code": settings.trust_remote_code,
-    }
-    try:
+    place = source.place
+    with loading(source, "--backbone", settings.trust_remote_code) as options:
         config = AutoConfig.from_pretrained(place, **options)
         own = _own_labels(config, settings.backbone_labels)
         fits = sorted(own) == sorted(labels)
@@ -145,16 +124,6 @@ def _load(
             output_loading_info=True,
             **options,
         )
-    except RelgridError:
-        raise
-    except Exception as error:  # Each library on the way has error classes of its own.
-        remedy = "Check its files, or choose another --backbone."
-        if "trust_remote_code" in str(error):
-            remedy = "It runs code of its own: pass --trust-remote-code if you trust that."
-        elif "safetensors" in str(error):
-            remedy = "Pickled weights are not read: pass a folder or revision with safetensors."
-        reason = str(error).strip().partition("\n")[0][:300]
-        raise RelgridError(f"Cannot load the backbone {source.name}: {reason} {remedy}") from None
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise RelgridError(f"{place} has no tokenizer. Save the model's tokenizer in that folder.")
     missing = set(found["missing_keys"])
@@ -191,15 +160,3 @@ def _own_labels(config: Any, given: str | None) -> list[str]:
             "outputs. Name each output once."
         )
     return chosen
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """transformers reports every new head as a table of missing weights."""
-    level = transformers_logging.get_verbosity()
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        transformers_logging.set_verbosity(level)

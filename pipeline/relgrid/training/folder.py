@@ -1,14 +1,13 @@
 """A run's folder, format 1. docs/training.md lists its files."""
 
 import json
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from relgrid.errors import RelgridError
+from relgrid.files import remove, whole
 from relgrid.locks import locked
 
 FORMAT = 1
@@ -79,34 +78,9 @@ def claim(out: Path) -> Iterator[None]:
 def clear(out: Path) -> None:
     """Take away a run's results, and leave its user's files."""
     for name in (METRICS, CHECKPOINT, PREDICTIONS, MODEL):
-        _remove(out / name)
-
-
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Yields where to write a file or folder, which then appears at `path` whole."""
-    draft = path.with_name(f".{path.name}")
-    _remove(draft)
-    try:
-        yield draft
-        for file in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
-            file.chmod(path.parent.stat().st_mode & 0o666)  # safetensors writes private files.
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-        if draft.is_dir():
-            _remove(path)
-        draft.replace(path)
-    finally:
-        _remove(draft)
+        remove(out / name)
 
 
 def write_json(path: Path, content: Any) -> None:
     with whole(path) as draft:
         draft.write_text(json.dumps(content, indent=1) + "\n")
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -52,7 +52,7 @@ class Loop:
     ) -> Progress:
         """Leaves the model with the weights of its best epoch."""
         settings, scaler = self.settings, self.accelerator.scaler
-        steps = math.ceil(len(pairs) / settings.batch_size)
+        steps = math.ceil(pairs.items / settings.batch_size)
         progress = Progress()
         best: Weights = {}
         if checkpoint.exists():
@@ -71,7 +71,7 @@ class Loop:
             saved = time.monotonic()
 
         def close(epoch: int) -> None:
-            loss = progress.loss / len(pairs) if epoch else None
+            loss = progress.loss / pairs.items if epoch else None
             dev = dev_accuracy() if dev_accuracy else None
             progress.history.append({"epoch": epoch, "loss": loss, "dev": dev})
             progress.loss = 0
@@ -108,7 +108,8 @@ class Loop:
             int(np.random.SeedSequence((self.settings.seed, step)).generate_state(1)[0])
         )
         place, total = self.hardware.place, 0.0
-        for places in np.array_split(batch, min(len(batch), self.settings.micro_batches)):
+        for items in np.array_split(batch, min(len(batch), self.settings.micro_batches)):
+            places = pairs.places(items)
             with self.accelerator.autocast():
                 logits = self.model(place(pairs.inputs(places))).logits
             targets = place(self.objective.targets(pairs.examples(places)))

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from relgrid.arrays import Array
+from relgrid.arrays import Array, rows_of
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
+from relgrid.training.ablation import examples_of
 from relgrid.training.models import Classifier
 
 BLUR = 0.05
@@ -20,13 +21,16 @@ log = logging.getLogger("relgrid")
 
 
 class Pairs:
-    """A batch is an array of places, from 0 to `len(pairs)`."""
+    """A batch is an array of places, from 0 to `len(pairs)`. An item is a pair or a question."""
 
     def __init__(
-        self, bundle: Bundle, split: str, model: Classifier, rows: Array | None = None
+        self, bundle: Bundle, split: str, model: Classifier, reads: str, rows: Array | None = None
     ) -> None:
         self.split, self.backbone = bundle[split], model.backbone
+        self.source = examples_of(self.split, reads)
         self.rows = np.arange(len(self.split)) if rows is None else rows
+        starts = np.flatnonzero(np.isin(self.rows, self.split.group_starts()))
+        self.offsets, self.items = np.append(starts, len(self.rows)), len(starts)
         self.collate = model.collator(bundle)
         self.pooled: Tensor | None = None
         """[pairs, size], where a frozen backbone's outputs are known."""
@@ -34,8 +38,11 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def places(self, items: Array) -> Array:
+        return rows_of(self.offsets, items)[1]
+
     def examples(self, places: Array) -> list[Example]:
-        return [self.split[row] for row in self.rows[places].tolist()]
+        return [self.source[row] for row in self.rows[places].tolist()]
 
     def inputs(self, places: Array) -> dict[str, Tensor]:
         batch = self.collate(self.examples(places))
@@ -48,8 +55,10 @@ class Pairs:
         return _cut((-self._lengths()).argsort(kind="stable"), size)
 
     def shuffled_batches(self, size: int, seed: tuple[int, ...]) -> list[Array]:
+        """Of items, and not of places."""
         random = np.random.default_rng(seed)
-        blurred = self._lengths() * random.uniform(1 - BLUR, 1 + BLUR, len(self))
+        longest = np.maximum.reduceat(self._lengths(), self.offsets[:-1])
+        blurred = longest * random.uniform(1 - BLUR, 1 + BLUR, self.items)
         batches = _cut(blurred.argsort(), size)
         return [batches[number] for number in random.permutation(len(batches))]
 

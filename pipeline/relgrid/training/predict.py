@@ -16,16 +16,21 @@ from relgrid.building.in_memory import as_inputs, has_frames
 from relgrid.bundle import reader
 from relgrid.bundle.manifest import MANIFEST
 from relgrid.cache import Cache
+from relgrid.config import resolve
 from relgrid.encoding.models import Model
 from relgrid.errors import RelgridError
-from relgrid.settings import cache_root, resolve
-from relgrid.training.folder import METRICS, MODEL, Record, read_record, whole
+from relgrid.files import whole
+from relgrid.settings import cache_root
+from relgrid.training.answers import accuracies
+from relgrid.training.folder import METRICS, MODEL, Record, read_record
 from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
+from relgrid.training.objective import objective_for
 from relgrid.training.pairs import Pairs
 from relgrid.training.relinking import link_inputs, require_same_links
-from relgrid.training.scoring import accuracies, score
+from relgrid.training.scoring import score
 from relgrid.training.settings import MachineSettings, PredictSettings, TrainSettings
+from relgrid.training.splits import require_one_kind
 
 log = logging.getLogger("relgrid")
 
@@ -51,10 +56,13 @@ def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
     ):
         if len(settings.inputs) == 1 and Path(settings.inputs[0], MANIFEST).expanduser().exists():
             bundle = reader.open(settings.inputs[0])
-            require_same_links(run, record, bundle, model.reads_vectors)
+            require_same_links(run, record, bundle, model)
         else:
-            bundle = link_inputs(run, record, settings, model.reads_vectors, Path(scratch))
-        labels = record["bundle"]["labels"]
+            bundle = link_inputs(run, record, settings, model, Path(scratch))
+        labels, has_questions = record["bundle"]["labels"], record["bundle"].get("has_questions")
+        require_one_kind(bundle, bool(has_questions))
+        objective = objective_for(labels, bool(has_questions))
+        reads = record["settings"].get("reads", "all")
         if strange := set(bundle.labels) - set(labels):
             log.warning(
                 "The input's labels %s are not the run's (%s), and count as wrong. "
@@ -62,8 +70,8 @@ def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
                 ", ".join(sorted(strange)), ", ".join(labels),
             )  # fmt: skip
         predictions = pa.concat_tables(
-            score(model, pairs, labels, hardware, settings.batch_size, settings.top_links)
-            for pairs in (Pairs(bundle, split, model) for split in bundle)
+            score(model, pairs, objective, hardware, settings.batch_size, settings.top_links)
+            for pairs in (Pairs(bundle, split, model, reads) for split in bundle)
         )
     if out:
         with whole(out) as draft:
@@ -103,7 +111,7 @@ def prediction_lines(predictions: pa.Table, pairs: bool = True) -> Iterator[str]
         yield _printable(f"{row['id']}  {row['prediction']} {share:.2f}  {row['hypothesis']}")
         for link in row["links"]:
             yield "    " + _printable(f"{link['weight']:.2f}  {link['sentence']}")
-    for split, share in accuracies(predictions).items():
+    for split, share in accuracies(predictions.to_pandas()).items():
         yield f"Accuracy on {split}: {share:.2%}"
 
 

@@ -10,15 +10,17 @@ from typing import Any
 from relgrid.bundle import versions
 from relgrid.bundle.manifest import file_digest, folder_digest
 from relgrid.bundle.reader import Bundle
-from relgrid.cache import Cache, digest
+from relgrid.cache import Cache, digest, is_whole
+from relgrid.config import is_url
 from relgrid.errors import RelgridError
-from relgrid.settings import cache_root, is_url
+from relgrid.files import whole
+from relgrid.settings import cache_root
 from relgrid.sources.network import public
-from relgrid.training.folder import FORMAT, GRAPH, Record, whole
-from relgrid.training.settings import MODEL_PATHS, ProcessSettings, TrainSettings
+from relgrid.training.folder import FORMAT, GRAPH, Record
+from relgrid.training.settings import ProcessSettings, TrainSettings
 
-_OF_THE_BUNDLE = ("labels", "relations", "encoder", "linker", "settings", "sources")
-_FILES = ("word_vectors", "wordnet", *MODEL_PATHS)
+_OF_THE_BUNDLE = ("labels", "relations", "encoder", "linker", "settings", "sources", "facts")
+_FILES = ("word_vectors", "wordnet", "backbone", "sense_encoder", "fact_encoder")
 log = logging.getLogger("relgrid")
 
 
@@ -48,8 +50,11 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
         "settings": deciding,
         "digests": digests,
         "graph": {"digest": graph["digest"], "cache": os.path.relpath(built_in, out.resolve())},
-        "bundle": {name: bundle.manifest[name] for name in _OF_THE_BUNDLE}
-        | {"has_tables": "premise_rows" in next(iter(bundle.values()))[0].part.columns},
+        "bundle": {name: bundle.manifest.get(name) for name in _OF_THE_BUNDLE}
+        | {
+            "has_questions": bundle.has_questions,
+            "has_tables": "premise_rows" in next(iter(bundle.values()))[0].part.columns,
+        },
     }
 
 
@@ -79,7 +84,7 @@ def find_graph(run: Path, graph: dict[str, Any], cache: str | None) -> Path | No
     roots = cache_root(cache), Path(os.path.normpath(run.resolve() / graph["cache"]))
     places = [run / GRAPH / graph["digest"]]
     places += [Cache(root).path("graphs", graph["digest"]) for root in roots]
-    return next((place for place in places if (place / "notes.json").exists()), None)
+    return next((place for place in places if is_whole(place)), None)
 
 
 def graph_to_copy(

@@ -8,31 +8,23 @@ from typing import Any
 from relgrid.building.order import run_build
 from relgrid.building.runner import Runner
 from relgrid.bundle import reader
+from relgrid.config import resolve
 from relgrid.encoding.models import find_model
 from relgrid.errors import RelgridError
 from relgrid.linking.links import VERSION
 from relgrid.records.layout import MissingColumn
-from relgrid.settings import BuildSettings, ReadSettings, cache_root, resolve
-from relgrid.training.folder import Record
+from relgrid.settings import BuildSettings, LinkSettings, ReadSettings, cache_root
+from relgrid.training import facts
+from relgrid.training.folder import MODEL, Record
+from relgrid.training.models import Classifier
 from relgrid.training.record import find_graph
 from relgrid.training.settings import MachineSettings, PredictSettings
 
 _SHA_256_LENGTH = 64
 
 
-class _WithGraph(Runner):
-    """A build whose compile step gives this graph."""
-
-    def __init__(self, graph: Path) -> None:
-        super().__init__()
-        self.graph = graph
-
-    def one(self, step: str, job: Any, *_: Any) -> Any:
-        return self.graph if step == "compile" else job()
-
-
 def link_inputs(
-    run: Path, record: Record, settings: PredictSettings, vectors: bool, scratch: Path
+    run: Path, record: Record, settings: PredictSettings, model: Classifier, scratch: Path
 ) -> reader.Bundle:
     trained = record["bundle"]
     linker = dict(trained["linker"])
@@ -53,6 +45,12 @@ def link_inputs(
         writer.writeheader()
         writer.writerows(trained["relations"])
     fixed = linker | settings.part(MachineSettings)
+    fixed |= _languages(linker, settings)
+    vectors = model.reads_vectors
+    if model.facts and model.facts.retrieved:
+        search = {"top_facts": trained["facts"]["top"], "fact_search": trained["facts"]["search"]}
+        fixed |= search | {"facts": run / MODEL / facts.FILE}
+        vectors |= search["fact_search"] != "words"
     fixed |= _encoder(trained["encoder"], settings) if vectors else {"encoder": "none"}
     fixed |= {"conceptnet": "none", "wordnet": "none", "templates": file.name}
     fixed |= {"inputs": settings.inputs, "out": scratch / "bundle"}
@@ -65,7 +63,7 @@ def link_inputs(
             if (name.endswith("_column") or name == "label_names") and name not in without
         }
         chosen = resolve(BuildSettings, inherited | given | fixed)
-        return reader.open(run_build(chosen, _WithGraph(graph)).out)
+        return reader.open(run_build(chosen, Runner(), graph).out)
 
     # New files may have the training data's columns, all but its labels or ids, or the usual ones.
     for without in ((), ("label_column",), ("id_column",), ("label_column", "id_column")):
@@ -74,12 +72,13 @@ def link_inputs(
     return build("label_column", "id_column", "premise_column", "hypothesis_column")
 
 
-def require_same_links(run: Path, record: Record, bundle: reader.Bundle, vectors: bool) -> None:
+def require_same_links(run: Path, record: Record, bundle: reader.Bundle, model: Classifier) -> None:
     def about(manifest: dict[str, Any], graph: dict[str, str]) -> dict[str, Any]:
         return {
             "graph": graph["digest"],
-            "link settings": manifest["linker"],
-            "encoder": vectors and (manifest["encoder"] or {}).get("revision"),
+            "link settings": LinkSettings().model_dump() | manifest["linker"],
+            "facts": bool(model.facts and model.facts.retrieved) and manifest.get("facts"),
+            "encoder": model.reads_vectors and (manifest["encoder"] or {}).get("revision"),
         }
 
     ours, theirs = (
@@ -95,6 +94,14 @@ def require_same_links(run: Path, record: Record, bundle: reader.Bundle, vectors
             f"This bundle differs from the one that {run} learned from in its "
             f"{' and '.join(different)}. Pass the data files, which the run links itself."
         )
+
+
+def _languages(linker: dict[str, Any], settings: PredictSettings) -> dict[str, Any]:
+    known = LinkSettings(**linker).hypothesis_language
+    chosen = settings.hypothesis_language or known
+    if not {*chosen} <= {*known}:
+        raise RelgridError(f"The run links only {', '.join(known)}. Choose among those.")
+    return {"hypothesis_language": chosen}
 
 
 def _encoder(about: dict[str, Any], settings: PredictSettings) -> dict[str, Any]:

@@ -15,23 +15,26 @@ import torch
 from relgrid.arrays import Array
 from relgrid.bundle import reader
 from relgrid.cache import Cache, digest
-from relgrid.encoding.models import Model, find_model
+from relgrid.config import S, only, resolve
+from relgrid.encoding.models import Model, find_model, is_english_only
 from relgrid.errors import RelgridError, system_error
-from relgrid.settings import cache_root, resolve
+from relgrid.files import whole
+from relgrid.settings import LanguageSettings, cache_root
 from relgrid.training import folder, frozen
-from relgrid.training.backbone import find_pretrained
+from relgrid.training.answers import accuracies, by_language
 from relgrid.training.checkpoint import Progress
 from relgrid.training.folder import CHECKPOINT, METRICS, MODEL, PREDICTIONS, RECORD
 from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.loop import Loop
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
-from relgrid.training.objective import Objective
+from relgrid.training.objective import objective_for
 from relgrid.training.pairs import Pairs
 from relgrid.training.record import describe_run, graph_to_copy, keep_graph, require_same
-from relgrid.training.scoring import accuracies, score
+from relgrid.training.scoring import score
 from relgrid.training.settings import ModelSettings, TrainSettings
-from relgrid.training.splits import dev_split, training_rows
+from relgrid.training.splits import dev_split, require_one_kind, rows_in, training_rows
 
+MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 log = logging.getLogger("relgrid")
 
 
@@ -45,6 +48,9 @@ class Summary:
         metrics, width = self.metrics, max(map(len, ["split", *self.metrics["accuracy"]]))
         lines = [f"{'split':<{width}}  accuracy"] if metrics["accuracy"] else []
         lines += [f"{name:<{width}}  {share:8.2%}" for name, share in metrics["accuracy"].items()]
+        for split, languages in metrics.get("by_language", {}).items():
+            shares = (f"{code} {found['accuracy']:.1%}" for code, found in languages.items())
+            lines.append(f"{split} by language: {', '.join(shares)}")
         lines.append(
             f"Kept epoch {metrics['best_epoch']}, on {metrics['training_pairs']:,} training pairs."
         )
@@ -79,7 +85,21 @@ def check_run(settings: TrainSettings, with_model: bool) -> None:
     """Raise what `run_training` would raise at its start, and change nothing."""
     run = _Run(settings, _destination(settings))
     if with_model and not run.finished:
-        make_model(Blueprint(settings, run.record["bundle"], run.pretrained))
+        make_model(Blueprint(run.settings, run.record["bundle"], run.pretrained)).collator(
+            run.bundle
+        )
+
+
+def with_backbone(settings: S, bundle: reader.Bundle) -> S:
+    """Unless one is named, a bundle with other languages gets a backbone that knows them."""
+    if _is_foreign(bundle) and "backbone" not in settings.model_fields_set:
+        return settings.model_copy(update={"backbone": MULTILINGUAL})
+    return settings
+
+
+def _is_foreign(bundle: reader.Bundle) -> bool:
+    linker = bundle.manifest["linker"]
+    return bool(LanguageSettings(**only(LanguageSettings, linker)).foreign)
 
 
 def _destination(settings: TrainSettings) -> Path:
@@ -98,7 +118,10 @@ def _destination(settings: TrainSettings) -> Path:
 
 class _Run:
     def __init__(self, settings: TrainSettings, out: Path) -> None:
-        self.settings, self.out, self.bundle = settings, out, reader.open(str(settings.bundle))
+        self.out, self.bundle = out, reader.open(str(settings.bundle))
+        require_one_kind(self.bundle, self.bundle.has_questions)
+        self.settings = settings = with_backbone(settings, self.bundle)
+        self.objective = objective_for(self.bundle.labels, self.bundle.has_questions)
         self.record = describe_run(settings, self.bundle, out)
         earlier = folder.previous_run(out)
         has_results = any((out / name).exists() for name in (CHECKPOINT, METRICS))
@@ -118,36 +141,40 @@ class _Run:
         """The folder changes only once nothing is left to refuse."""
         settings, out = self.settings, self.out
         self.model = self._model().to(self.hardware.device)
+        self.model.collator(self.bundle)
+        dev_rows = rows_in(self.bundle[self.dev], settings.train_language) if self.dev else None
         if not self.resumes:
             folder.clear(out)
         folder.write_json(out / RECORD, self.record)
         keep_graph(self.graph, out, self.record)
         count = f"{len(self.rows):,}"
         log.info("Training %s on %s pairs, on %s", settings.model, count, self.hardware)
-        return Loop(self.model, Objective(self.bundle.labels), settings, self.hardware).fit(
+        return Loop(self.model, self.objective, settings, self.hardware).fit(
             self._pairs(settings.train_split, self.rows),
-            partial(self._dev_accuracy, self._pairs(self.dev)) if self.dev else None,
+            partial(self._dev_accuracy, self._pairs(self.dev, dev_rows)) if self.dev else None,
             out / CHECKPOINT,
         )
 
     def write_results(self, progress: Progress) -> None:
         """metrics.json comes last, and marks the run as finished."""
         out, known = self.out, {}
-        if self.dev_answers and not self.resumes:
+        if self.dev_answers and not (self.resumes or self.settings.train_language):
             known[self.dev] = self.dev_answers[max(self.dev_answers)]
         tables = [
             known.get(name) or self._score(self._pairs(name))
             for name in self.bundle
             if name != self.settings.train_split
         ]
-        with folder.whole(out / MODEL) as draft:
+        with whole(out / MODEL) as draft:
             draft.mkdir()
             self.model.save(draft)
         if tables:
-            with folder.whole(out / PREDICTIONS) as draft:
+            with whole(out / PREDICTIONS) as draft:
                 pq.write_table(pa.concat_tables(tables), draft)
+        frames = [table.to_pandas() for table in tables]
         metrics = {
-            "accuracy": dict(item for table in tables for item in accuracies(table).items()),
+            "accuracy": dict(item for frame in frames for item in accuracies(frame).items()),
+            "by_language": dict(item for frame in frames for item in by_language(frame).items()),
             "dev_split": self.dev,
             "best_epoch": progress.best_epoch(),
             "history": progress.history,
@@ -160,8 +187,10 @@ class _Run:
     def pretrained(self) -> Model:
         """A resumed run stays with the revision that it began with."""
         revision = self.record.get("backbone_revision", self.settings.backbone_revision)
-        found = find_pretrained(self.settings.backbone, revision, "--backbone")
+        found = find_model(self.settings.backbone, revision, "--backbone")
         self.record["backbone_revision"] = found.revision
+        if _is_foreign(self.bundle) and is_english_only(found):
+            log.warning("%s knows only English, and the bundle has other languages.", found.name)
         return found
 
     def _tuned(self, source: Model) -> Model:
@@ -198,17 +227,20 @@ class _Run:
         return model
 
     def _pairs(self, split: str, rows: Array | None = None) -> Pairs:
-        pairs, backbone = Pairs(self.bundle, split, self.model, rows), self.model.backbone
+        pairs = Pairs(self.bundle, split, self.model, self.settings.reads, rows)
+        backbone = self.model.backbone
         if backbone and backbone.frozen:
-            key = digest(self.source.revision, self.record["digests"]["bundle"])
+            key = digest(
+                self.source.revision, self.record["digests"]["bundle"], self.settings.reads
+            )
             frozen.attach_outputs(backbone, pairs, self.hardware, self.batch_size, self.cache, key)
         return pairs
 
     def _score(self, pairs: Pairs) -> pa.Table:
-        return score(self.model, pairs, self.bundle.labels, self.hardware, self.batch_size)
+        return score(self.model, pairs, self.objective, self.hardware, self.batch_size)
 
     def _dev_accuracy(self, pairs: Pairs) -> float:
         answers = self._score(pairs)
-        accuracy = accuracies(answers)[pairs.split.name]
+        accuracy = accuracies(answers.to_pandas())[pairs.split.name]
         self.dev_answers.setdefault(accuracy, answers)
         return accuracy

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from torch import Tensor, nn
 
 from relgrid.arrays import Array
 from relgrid.bundle.example import Example
+from relgrid.languages import ENGLISH
 from relgrid.progress import progress_bar
 from relgrid.training.hardware import Hardware
+from relgrid.training.objective import Objective
 from relgrid.training.pairs import Pairs
 
 _TEXTS = ("premise_text", "hypothesis_text", "relation", "sentence")
@@ -37,16 +38,17 @@ def outputs(
 def score(
     model: nn.Module,
     pairs: Pairs,
-    labels: Sequence[str],
+    objective: Objective,
     hardware: Hardware,
     batch_size: int,
     top_links: int | None = None,
 ) -> pa.Table:
     """One row a pair, in order. With `top_links`, also its texts and its most weighed links."""
-    shares = np.empty((len(pairs), len(labels)), np.float32)
+    labels = objective.labels
+    logits = torch.empty(len(pairs), len(labels))
     links: list[list[dict[str, Any]]] = [[]] * len(pairs)
     for places, batch, output in outputs(model, pairs, hardware, batch_size):
-        shares[places] = output.logits.float().softmax(1).cpu().numpy()
+        logits[places] = output.logits.float().cpu()
         if top_links and output.link_weights is not None:
             weighed = _weighed(pairs.examples(places), batch["link_number"], output.link_weights)
             for place, found in zip(places.tolist(), weighed, strict=True):
@@ -55,21 +57,23 @@ def score(
     names = ("id", "label") if top_links is None else ("id", "premise", "hypothesis", "label")
     columns = {"split": pa.repeat(pairs.split.name, len(pairs))}
     columns |= {name: pa.array([getattr(e, name) for e in examples], pa.string()) for name in names}
-    columns["prediction"] = pa.array(labels).take(shares.argmax(1))
+    shares, predicted = (part.numpy() for part in objective.decide(logits, examples))
+    if "group" in examples[0].part.columns:
+        columns["group"] = pa.array([example.group for example in examples], pa.string())
+    if "language" in examples[0].part.columns:
+        columns["language"] = pa.array(map(_language, examples), pa.string())
+    columns["prediction"] = pa.array(labels).take(predicted)
     columns["probabilities"] = pa.StructArray.from_arrays(list(shares.T.copy()), labels)
     if top_links is not None:
         columns["links"] = pa.array(links, pa.list_(WEIGHED_LINK))
     return pa.table(columns)
 
 
-def accuracies(predictions: pa.Table) -> dict[str, float]:
-    """For each split that has labels, over its labelled pairs."""
-    right = pc.equal(predictions["label"], predictions["prediction"])
-    shares = {
-        split: pc.mean(right.filter(pc.equal(predictions["split"], split))).as_py()
-        for split in predictions["split"].unique().to_pylist()
-    }
-    return {split: share for split, share in shares.items() if share is not None}
+def _language(example: Example) -> str:
+    """A pair that was translated into English counts for the language that it came from."""
+    if (own := example.language or ENGLISH) != ENGLISH:
+        return own
+    return (example.extra or {}).get("original_language") or ENGLISH
 
 
 def _weighed(

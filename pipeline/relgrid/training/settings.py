@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter
 
-from relgrid.settings import Names, ReadSettings, Settings, Text, Texts
+from relgrid.settings import Languages, Names, ReadSettings, Settings, Text, Texts
 
-ModelName = Literal["trans-kblstm", "transformer", "tok-ktrans", "kg-explicit"]
+ModelName = Literal[
+    "trans-kblstm", "transformer", "tok-ktrans", "kg-explicit", "cat", "att", "relation-counts"
+]
 """Each has a file of its name in `models/`."""
 
 
@@ -39,6 +41,10 @@ class DataSettings(Settings):
     """The split to learn from."""
     dev_split: Text | None = None
     """The split that stops training, or none. Without it: dev, validation or the like."""
+    train_language: Languages = []
+    """Learn from, and stop on, the pairs of these languages alone (comma-separated)."""
+    reads: Literal["all", "hypothesis-only", "last-four-tokens"] = "all"
+    """An ablation: the model gets no premise, or only its last four words."""
     fraction: float = Field(1, gt=0, le=1)
     """The share of the training pairs to use. With one seed, a larger sample holds each smaller."""
     seed: int = Field(0, ge=0, lt=2**32)
@@ -47,7 +53,7 @@ class DataSettings(Settings):
 
 class BackboneSettings(Settings):
     backbone: Text = "cross-encoder/nli-MiniLM2-L6-H768"
-    """A Hugging Face model's name or folder."""
+    """A Hugging Face model's name or folder. With other languages: FacebookAI/xlm-roberta-base."""
     backbone_revision: Text | None = None
     """The backbone's branch, tag or commit."""
     backbone_labels: Text | None = None
@@ -68,7 +74,7 @@ class LoopSettings(Settings):
     patience: int = Field(3, ge=1)
     """Stop after this many epochs without a better dev accuracy."""
     batch_size: int = Field(16, ge=1)
-    """Pairs for each update."""
+    """Pairs, or questions, for each update."""
     learning_rate: float = Field(1e-3, gt=0)
     """The learning rate of every new layer."""
     optimizer: Literal["adamw", "adagrad"] = "adamw"
@@ -98,6 +104,12 @@ class ModelSettings(Settings):
     11 MB download, once)."""
     sense_encoder: Text = "sentence-transformers/all-MiniLM-L6-v2"
     """kg-explicit: the sentence-transformers model that compares definitions with a row."""
+    use_facts: Literal["none", "retrieved", "gold", "both"] = "retrieved"
+    """cat and att: the facts that they read. gold is the data set's own."""
+    max_facts: int = Field(9, ge=1)
+    """cat and att: how many retrieved facts."""
+    fact_encoder: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    """att: the model for the facts' vectors. A plain BERT gives its mean-pooled states."""
 
 
 class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSettings, ModelSettings):
@@ -107,12 +119,6 @@ class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSetting
     """The folder for the results."""
 
 
-PATHS = ("bundle", "out", "cache", "word_vectors", "wordnet")
-"""The fields of TrainSettings that hold paths. `wordnet` may also be a URL or a keyword."""
-MODEL_PATHS = ("backbone", "sense_encoder")
-"""The fields that hold a path if there is such a folder, and else a name on the hub."""
-
-
 class PredictSettings(ReadSettings, MachineSettings):
     inputs: Texts = []
     """Data files, data set folders, SPLIT=PATH, or a bundle."""
@@ -120,6 +126,8 @@ class PredictSettings(ReadSettings, MachineSettings):
     """Also write the predictions to this .parquet file."""
     batch_size: int = Field(32, ge=1)
     """Pairs computed at once."""
+    hypothesis_language: Languages = []
+    """The new hypotheses' language, if the run knows several."""
     top_links: int = Field(3, ge=0)
     """How many of each pair's most weighed links to list."""
     encoder: Text | None = None

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relgrid.arrays import Array
+from relgrid.arrays import Array, rows_of
 from relgrid.bundle.reader import Bundle, Split
 from relgrid.errors import RelgridError
+from relgrid.languages import ENGLISH, language_code
 from relgrid.training.settings import DataSettings
 
 _DEV_NAMES = ("dev", "validation", "valid", "val")
@@ -19,12 +20,42 @@ def labels_of(split: Split) -> list[str | None]:
 
 
 def training_rows(bundle: Bundle, settings: DataSettings) -> Array:
-    labels = labels_of(_labelled(bundle, settings.train_split, "--train-split"))
+    """A question is sampled whole."""
+    split = _labelled(bundle, settings.train_split, "--train-split")
+    labels = np.array(labels_of(split), object)
+    labels[np.setdiff1d(np.arange(len(split)), rows_in(split, settings.train_language))] = None
     if len(set(labels) - {None}) < 2:
         raise RelgridError(
             f"Every pair of {settings.train_split} has the same label. Train on two or more."
         )
-    return sample(labels, settings.fraction, settings.seed)
+    starts = split.group_starts()
+    kinds = [label and "question" if bundle.has_questions else label for label in labels[starts]]
+    return rows_of(np.append(starts, len(split)), sample(kinds, settings.fraction, settings.seed))[
+        1
+    ]
+
+
+def rows_in(split: Split, languages: Sequence[str]) -> Array:
+    """The rows of these languages, or all if none is named."""
+    if not languages:
+        return np.arange(len(split))
+    wanted = set(languages)
+    spoken = [language_code(example.language or ENGLISH) for example in split]
+    if absent := wanted.difference(spoken):
+        raise RelgridError(
+            f"{split.name} has no pair in {', '.join(sorted(absent))}. Pass some of "
+            f"{','.join(sorted(set(spoken)))} with --train-language."
+        )
+    return np.flatnonzero([code in wanted for code in spoken])
+
+
+def require_one_kind(bundle: Bundle, has_questions: bool) -> None:
+    questions = bundle.manifest["counts"].get("questions", 0)
+    items = sum(len(split.group_starts()) for split in bundle.values())
+    if questions != items * has_questions:
+        raise RelgridError(
+            "A run takes either pairs or multiple-choice questions. Pass data of its one kind."
+        )
 
 
 def sample(labels: Sequence[str | None], fraction: float, seed: int) -> Array:

@@ -1,17 +1,14 @@
 """A grid's settings, from flags or a file, and the runs that they ask for."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from relgrid.config import names_config, read_settings, resolve
 from relgrid.errors import RelgridError
-from relgrid.settings import is_url, resolve, validate
 from relgrid.training.settings import (
-    MODEL_PATHS,
-    PATHS,
     GridSettings,
     ModelName,
     TrainSettings,
@@ -41,7 +38,8 @@ class Cell(NamedTuple):
 
 def grid_settings(source: str, given: Mapping[str, Any]) -> GridSettings:
     """`source` is a bundle or a .toml file. What is given overrides the file."""
-    values = read_grid(Path(source)) if source.lower().endswith(".toml") else {"bundle": source}
+    is_file = names_config(source)
+    values = read_settings(GridSettings, Path(source)) if is_file else {"bundle": source}
     grid = resolve(GridSettings, values | {k: v for k, v in given.items() if v is not None})
     for one, many in (("model", "models"), ("seed", "seeds")):
         if one in grid.model_fields_set:
@@ -49,18 +47,6 @@ def grid_settings(source: str, given: Mapping[str, Any]) -> GridSettings:
     if not (grid.bundle and grid.out):
         raise RelgridError("A grid needs a bundle, and a folder for its runs: pass --out FOLDER.")
     return grid
-
-
-def read_grid(path: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(path.expanduser().read_text("utf-8-sig"))
-    except OSError as error:
-        raise RelgridError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except ValueError as error:
-        raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
-    values = _anchored(document, path.expanduser().absolute().parent)
-    validate(GridSettings, values, f"{path}: ")
-    return values
 
 
 def cells_of(grid: GridSettings) -> list[Cell]:
@@ -103,21 +89,3 @@ def _named(names: list[str]) -> dict[str, str]:
         if (other := named.setdefault(_folder_name(name), name)) != name:
             raise RelgridError(f"{other} and {name} would share a folder. Rename or drop one.")
     return named
-
-
-def _anchored(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """With the keys spelled as in Python, and each relative path taken from `folder`."""
-
-    def anchor(name: str, value: Any) -> Any:
-        if isinstance(value, list):
-            return [anchor(name, item) for item in value]
-        if name == "variants" and isinstance(value, dict):
-            return {n: _anchored(t, folder) if isinstance(t, dict) else t for n, t in value.items()}
-        if not isinstance(value, str) or is_url(value) or value.lower() == "official":
-            return value
-        path = folder / Path(value).expanduser()
-        is_model = name in (*MODEL_PATHS, "backbones") and path.is_dir()
-        return str(path) if is_model or name in (*PATHS, "reasoning") else value
-
-    named = {name.lower().replace("-", "_"): value for name, value in table.items()}
-    return {name: anchor(name, value) for name, value in named.items()}

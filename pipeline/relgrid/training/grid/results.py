@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from relgrid.arrays import Array
+from relgrid.training.answers import answers
 from relgrid.training.folder import PREDICTIONS
 from relgrid.training.grid.cells import Cell
 
@@ -19,14 +20,13 @@ SETTING = ["backbone", "fraction"]
 
 def read_predictions(cells: Sequence[Cell]) -> pd.DataFrame:
     """The labelled pairs of every run, with its place in the grid and `right`."""
-    columns = ["split", "id", "label", "prediction"]
     frame = pd.concat(
-        pd.read_parquet(Path(str(cell.settings.out), PREDICTIONS), columns=columns).assign(
-            **{name: getattr(cell, name) for name in (*SETTING, "model", "seed")}
-        )
+        pd.read_parquet(Path(str(cell.settings.out), PREDICTIONS))
+        .drop(columns="probabilities")
+        .assign(**{name: getattr(cell, name) for name in (*SETTING, "model", "seed")})
         for cell in cells
-    ).dropna(subset="label")
-    return frame.assign(right=frame.label == frame.prediction).reset_index(drop=True)
+    )
+    return answers(frame).reset_index(drop=True)
 
 
 def paired_interval(differences: Sequence[Array]) -> tuple[float, float]:

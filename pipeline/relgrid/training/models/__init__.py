@@ -14,6 +14,7 @@ from relgrid.bundle.manifest import Manifest
 from relgrid.bundle.reader import Bundle
 from relgrid.encoding.models import Model as Pretrained
 from relgrid.training.backbone import Backbone
+from relgrid.training.facts import FactChoice
 from relgrid.training.settings import TrainSettings
 
 WEIGHTS, BACKBONE = "model.safetensors", "backbone"
@@ -45,6 +46,7 @@ class Classifier(nn.Module):
     """`forward` takes what `collator` makes, and returns an `Output`."""
 
     backbone: Backbone | None
+    facts: FactChoice | None = None
     reads_vectors = False
     """Whether the links of new pairs must be encoded."""
 
@@ -54,6 +56,8 @@ class Classifier(nn.Module):
     def save(self, folder: Path) -> None:
         if self.backbone:
             self.backbone.save(folder / BACKBONE)
+        if self.facts:
+            self.facts.save(folder)
         save_file(self._own_weights(), folder / WEIGHTS)
 
     def load(self, folder: Path) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from relgrid.bundle.example import Example
 from relgrid.cache import Cache
 from relgrid.encoding.encoder import Encoder
+from relgrid.encoding.models import find_model
 from relgrid.errors import RelgridError
 from relgrid.settings import EncoderSettings, cache_root
 from relgrid.sources.wordnet import pull_wordnet
-from relgrid.training.backbone import find_pretrained
 from relgrid.training.definitions import Definitions
 from relgrid.training.models import Blueprint, transformer
 from relgrid.training.settings import MachineSettings
@@ -32,7 +32,7 @@ class Model(transformer.Model):
                 f"--wordnet {settings.wordnet} has no definitions. Leave it out, or {WAY_OUT}."
             )
         name = str(stored / ENCODER) if stored else settings.sense_encoder
-        source = find_pretrained(name, None, "--sense-encoder")
+        source = find_model(name, None, "--sense-encoder")
         cache = Cache(cache_root(settings.cache))
         tables = (
             stored / WORDNET

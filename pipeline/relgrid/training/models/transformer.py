@@ -1,4 +1,4 @@
-"""The backbone alone. Two other baselines differ from it only in the premise that they read."""
+"""The backbone alone. Other models differ from it in what they add to the premise."""
 
 from collections.abc import Sequence
 
@@ -14,11 +14,13 @@ from relgrid.training.models import Blueprint, Classifier, Collate, Output
 
 class Model(Classifier):
     backbone: Backbone
+    freezable = False
+    """Whether a subclass has layers of its own that learn what it adds."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         settings = blueprint.settings
-        if settings.freeze != "no" and type(self) is not Model:
+        if settings.freeze != "no" and not (type(self) is Model or self.freezable):
             raise RelgridError(
                 f"{settings.model} learns its knowledge in the backbone. Leave out --freeze."
             )

@@ -1,0 +1,84 @@
+"""ATT (Le Berre and Langlais, 2020): the backbone's output attends over the facts' vectors."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from relgrid.building.encode_step import Encoding
+from relgrid.bundle.example import Example
+from relgrid.bundle.reader import Bundle
+from relgrid.bundle.tensors import Batch
+from relgrid.cache import Cache
+from relgrid.encoding.models import Model as Pretrained
+from relgrid.encoding.models import find_model
+from relgrid.errors import RelgridError
+from relgrid.settings import cache_root
+from relgrid.training.facts import FactChoice
+from relgrid.training.models import Blueprint, Collate, Output, transformer
+
+ENCODER = "fact-encoder.json"
+
+
+class Model(transformer.Model):
+    facts: FactChoice
+    freezable = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        settings, size = blueprint.settings, self.backbone.size
+        self.facts = FactChoice(settings)
+        self.encoding = Encoding.of(
+            _encoder(blueprint), settings, Cache(cache_root(settings.cache))
+        )
+        width = self.encoding.vectors_of(["a fact"]).shape[1]
+        self.query = nn.Linear(size, width)
+        self.value = nn.Sequential(nn.Linear(width, size), nn.Tanh())
+        self.mix = nn.Sequential(
+            nn.Linear(3 * size, size), nn.GELU(), last := nn.Linear(size, size)
+        )
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+
+    def collator(self, bundle: Bundle) -> Collate:
+        plain, texts = super().collator(bundle), ["", *self.facts.candidates(bundle)]
+        place = {text: number for number, text in enumerate(texts)}
+        vectors = torch.from_numpy(self.encoding.vectors_of(texts))
+        vectors = nn.functional.layer_norm(vectors, vectors.shape[1:])
+
+        def collate(examples: Sequence[Example]) -> dict[str, Tensor]:
+            # The empty text stands for "none of these", and pads.
+            rows = [torch.tensor([0, *map(place.__getitem__, self.facts(e))]) for e in examples]
+            numbers = pad_sequence(rows, batch_first=True)
+            padding = (numbers == 0) & (torch.arange(numbers.shape[1]) > 0)
+            return plain(examples) | {"fact_vectors": vectors[numbers], "fact_padding": padding}
+
+        return collate
+
+    def forward(self, batch: Batch) -> Output:
+        pooled, facts = self.backbone(batch), batch["fact_vectors"]
+        scores = (facts * self.query(pooled)[:, None]).sum(-1) / facts.shape[-1] ** 0.5
+        weights = scores.masked_fill(batch["fact_padding"], -torch.inf).softmax(1)
+        read = (weights[..., None] * self.value(facts)).sum(1)
+        mixed = self.mix(torch.cat([pooled, read, pooled * read], -1))
+        return Output(self.backbone.classify(pooled + mixed))
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        (folder / ENCODER).write_text(json.dumps(asdict(self.encoding.model), default=str))
+
+
+def _encoder(blueprint: Blueprint) -> Pretrained:
+    if not blueprint.stored:
+        return find_model(blueprint.settings.fact_encoder, None, "--fact-encoder")
+    about = json.loads((blueprint.stored / ENCODER).read_bytes())
+    place, revision = (
+        (about["folder"], None) if about["folder"] else (about["name"], about["revision"])
+    )
+    if (found := find_model(place, revision, "--fact-encoder")).revision != about["revision"]:
+        raise RelgridError(f"The fact encoder in {place} has changed. Put back the run's own.")
+    return found

@@ -1,0 +1,28 @@
+"""The settings of translating. Importing them loads no numerical library."""
+
+from pydantic import Field
+
+from relgrid.languages import ENGLISH
+from relgrid.settings import Languages, ReadSettings, Text, Texts
+from relgrid.training.settings import MachineSettings
+
+
+class TranslateSettings(ReadSettings, MachineSettings):
+    inputs: Texts = []
+    """Data files, data set folders, or SPLIT=PATH."""
+    out: Text | None = None
+    """The folder for the translated data set."""
+    to: Languages = []
+    """The language to translate into, or several (comma-separated)."""
+    hypothesis_language: Languages = [ENGLISH]
+    """The hypotheses' own language, or several."""
+    model: Text = "google/madlad400-3b-mt"
+    """A translation model's name or folder: MADLAD-400, NLLB, or a T5 that takes instructions."""
+    scorer: Text = "google-bert/bert-base-multilingual-cased"
+    """The model whose states BERTScore compares."""
+    min_score: float = Field(0.85, ge=0, le=1)
+    """A translation is weak if its back-translation's BERTScore is lower."""
+    sample: int = Field(100, ge=0)
+    """How many translations of each language to export for people to rate."""
+    batch_size: int = Field(32, ge=1)
+    """Texts translated at once."""
