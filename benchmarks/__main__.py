@@ -5,7 +5,17 @@ from importlib import import_module
 
 from benchmarks.common import DATA
 
-USUAL = ("coverage", "encoding", "linking", "building", "loading", "dump", "attention")
+USUAL = (
+    "coverage",
+    "encoding",
+    "linking",
+    "building",
+    "loading",
+    "facts",
+    "languages",
+    "dump",
+    "attention",
+)
 ON_REQUEST = ("scale",)
 
 if unknown := set(sys.argv[1:]) - {*USUAL, *ON_REQUEST}:

@@ -124,11 +124,11 @@ def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path):
 
 def test_translating_is_a_deployment_too(up, write, tmp_path):
     write("dev.csv", "premise,hypothesis\nx,The dog is black.\n")
-    given = ["inputs=dev.csv", "out=out", "to=de", "model=google/flan-t5-base", f"scorer={MINI}"]
+    given = ["inputs=dev.csv", "out=out", "to=de", "model=google/flan-t5-small", f"scorer={MINI}"]
     flags = [part for parameter in given for part in ("-p", parameter)]
     done = up.shell("relgrid_flows", "run", "translate", *flags, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "Hund" in (tmp_path / "out" / "de" / "dev.jsonl").read_text()
+    assert "ist schwarz" in (tmp_path / "out" / "de" / "dev.jsonl").read_text()
 
 
 def test_prefect_refuses_a_wrong_parameter(up):

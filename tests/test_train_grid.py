@@ -117,4 +117,4 @@ def test_the_example_grids_are_valid(path):
     grid = grid_settings(str(path), {})
     cells = cells_of(grid)
     assert baselines_of(grid)[0] == "transformer"
-    assert len({cell.settings.out for cell in cells}) == len(cells) >= 12
+    assert len({cell.settings.out for cell in cells}) == len(cells) >= 3

@@ -143,7 +143,7 @@ def test_batches_hold_pairs_of_one_length_in_a_new_order(build, train, tmp_path)
         {"premise": ["a " * n for n in sizes], "hypothesis": "a", "label": NLI * 8}
     )
     bundle, run = build({"train": pairs}), train(epochs=0).out
-    served = Pairs(bundle, "train", open_model(run, read_record(run), MachineSettings()))
+    served = Pairs(bundle, "train", open_model(run, read_record(run), MachineSettings()), "all")
     first, second = (served.shuffled_batches(4, (0, epoch)) for epoch in (1, 2))
     assert sorted(np.concatenate(first)) == list(range(24))
     assert all(len({sizes[place] for place in batch}) == 1 for batch in first)
@@ -163,7 +163,7 @@ def test_out_is_never_overwritten_or_resumed_by_mistake(task, train, write, tmp_
     for change, message in (
         ({"seed": 1}, "seed was 0, not 1"),
         ({"bundle": moved}, "the bundle had other content"),
-        ({"backbone": "./absent", "overwrite": True}, "Cannot find the model"),
+        ({"backbone": "./absent", "overwrite": True}, "no model in the folder"),
         ({"backbone": run / "model" / "backbone", "overwrite": True}, "part of the run"),
     ):
         with pytest.raises(RelgridError, match=message):

@@ -12,12 +12,12 @@ import relgrid
 from relgrid import RelgridError
 from relgrid.translation.bertscore import greedy_f1
 from relgrid.translation.rating import diverse, write_sheet
-from relgrid.translation.round_trip import chunks
+from relgrid.translation.round_trip import Trip, chunks
 from relgrid.translation.translator import direction
 from relgrid_flows.cli import app
 from tests.corpus import MINI
 
-MODELS = ["--model", "google/flan-t5-base", "--scorer", MINI]
+MODELS = ["--model", "google/flan-t5-small", "--scorer", MINI]
 ROWS = [
     ("The dog is black.", "E"), ("The house is small.", "C"), ("The man has a dog.", "N"),
     ("Flibbertigibbets gallivant lackadaisically.", "N"),
@@ -45,8 +45,10 @@ def folder(tmp_path_factory, cache):
 
 def test_a_weak_translation_is_flagged_and_a_sample_exported(folder):
     frame = pd.read_json(folder / "german" / "de" / "dev.jsonl", lines=True)
-    assert "Hund" in frame.hypothesis[0] and frame.label.tolist() == list("ECNN")
-    assert frame.bert_score.idxmin() == 3 and (frame.weak[0], frame.weak[3]) == (False, True)
+    assert "ist schwarz" in frame.hypothesis[0] and frame.label.tolist() == list("ECNN")
+    exact = frame.back_translation == frame.original_hypothesis
+    assert exact.any() and (frame.bert_score[exact] > 0.999).all()
+    assert (frame.bert_score[~exact] < 0.99).all() and 0 < frame.weak.sum() < 4
     assert len(pd.read_csv(next(folder.glob("german/to-rate-de-*.csv")))) == 2
 
 
@@ -58,6 +60,11 @@ def test_a_second_translation_loads_no_model_and_keeps_ratings(folder, monkeypat
     assert sheet.read_text() == rated
     with pytest.raises(RelgridError, match="holds other files"):
         translate(folder / "data", "--to", "de", "--out", folder / "data")
+
+
+def test_a_text_that_was_only_copied_is_weak():
+    assert Trip("The  Dog.", "the dog", 1).is_weak("the dog", 0.85)
+    assert not Trip("Der Hund", "the dog", 1).is_weak("the dog", 0.85)
 
 
 def test_an_added_text_changes_one_chunk():

@@ -12,7 +12,7 @@ from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.translation.bertscore import BertScore
 from relgrid.translation.settings import TranslateSettings
 from relgrid.translation.translator import Translator
-from relgrid.words import text_id
+from relgrid.words import folded_words, text_id
 
 VERSION = 1
 CHUNK = 512
@@ -23,6 +23,11 @@ class Trip(NamedTuple):
     there: str
     back: str
     score: float
+
+    def is_weak(self, original: str, min_score: float) -> bool:
+        """A copy of the original comes back perfectly, but is no translation."""
+        before, after = folded_words([original, self.there])
+        return self.score < min_score or bool(before and before == after)
 
 
 def chunks(texts: Sequence[str]) -> Iterator[list[str]]:

@@ -72,7 +72,7 @@ class _Translation:
             (out / MARKER).touch()
             for split, paths in self.splits.items():
                 self._write_split(paths, trips, target, out / target / f"{split}.jsonl")
-            weak = sum(trip.score < self.settings.min_score for trip in trips.values())
+            weak = sum(t.is_weak(text, self.settings.min_score) for (_, text), t in trips.items())
             mean = fmean(trip.score for trip in trips.values())
             lines.append(
                 f"{target}: {len(trips):,} texts, mean BERTScore {mean:.3f}, {weak:,} weak"
@@ -123,7 +123,7 @@ class _Translation:
                     "original_hypothesis": row.text,
                     "back_translation": trip.back,
                     "bert_score": round(trip.score, 4),
-                    "weak": trip.score < self.settings.min_score,
+                    "weak": trip.is_weak(row.text, self.settings.min_score),
                 }
                 print(json.dumps(record, ensure_ascii=False, default=str), file=file)
 
