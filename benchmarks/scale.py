@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.common import CONCEPTNET, DATA, WORK, alone, command, show, timed
 
 SIZES = (100_000, 1_000_000)
+SPACE = {"the bundle's examples": "out/examples/*/*", "the cache's shards": "cache/[pl]*/*/*"}
 
 
 def build(folder):
@@ -46,6 +47,9 @@ def main():
             (seconds, summary), peak = alone(build, folder)
             print(summary)
             show(f"{size:,} pairs, empty cache", f"{seconds:.0f} s, {peak:.0f} MB", "< 2,000 MB")
+            for what, pattern in SPACE.items():
+                used = sum(path.stat().st_size for path in folder.glob(pattern))
+                show(f"bytes a pair in {what}", f"{used / size:.0f}")
             page = folder / "report.html"
             seconds, _ = command("report", folder / "out", "--out", page)
             show("their report", f"{seconds:.1f} s, {page.stat().st_size / 1e6:.1f} MB")
