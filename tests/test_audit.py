@@ -40,6 +40,14 @@ def test_without_a_training_split_or_labels_it_says_so(build, write):
     assert "test has no labels" in str(audit) and "need a labelled split named train" in str(audit)
 
 
+def test_repeating_the_majority_label_is_no_shortcut_of_its_own(build, write):
+    rows = "premise,hypothesis,label\n" + "x,y,a\n" * 90 + "x,y,b\n" * 10
+    audit = run_audit(build([write("train.csv", rows), write("dev.csv", rows)]))
+    assert [probe for probe in audit.probes() if audit.is_shortcut("dev", probe)] == [
+        "majority_label"
+    ]
+
+
 def test_the_interval_is_wilsons():
     result = _result(np.arange(100) < 50)
     assert (result.low, result.high) == pytest.approx((0.4038, 0.5962), abs=1e-4)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import relgrid
 from relgrid import RelgridError
 from relgrid.building.languages import SMALL_MULTILINGUAL, WIDE_MULTILINGUAL, with_languages
-from relgrid.languages import language_code
+from relgrid.languages import language_code, letters_of
 from relgrid.settings import BuildSettings
 from relgrid.words import tokenize
 from tests.corpus import MINI
@@ -73,8 +73,8 @@ def test_a_wordnets_word_has_only_its_own_sense(linker):
 
 
 def test_phrases_numbers_and_latin_letters_in_hindi(linker):
-    links = linker("A dessert for two in a kennel", "2 dog आइस क्रीम", "hi")
-    assert {link.hypothesis_text for link in links} == {"2", "dog", "आइस क्रीम"}
+    links = linker("A dessert for two in a kennel", "२ dog आइस क्रीम", "hi")
+    assert {link.hypothesis_text for link in links} == {"२", "dog", "आइस क्रीम"}
 
 
 def test_german_gift_is_not_english_gift(linker):
@@ -117,6 +117,7 @@ def test_both_sides_in_one_language_with_your_own_triples(build, write):
         ("कुत्ता", {"hypothesis_language": "mr"}, "has no word of the languages"),
         ("कुत्ता", {"hypothesis_language": "hi,mr"}, "row 2: nothing says which language"),
         ("कुत्ता", {"hypothesis_language": "hi", "encoder": MINI}, "knows only English"),
+        ("x", {"omw": "http://[bad/x.tab"}, "URL is not valid"),
         ("犬", {"hypothesis_language": "ja"}, "cannot link ja"),
         ("x", {"hypothesis_language": "q1"}, "is no language"),
     ],
@@ -133,7 +134,47 @@ def test_the_default_encoder_knows_the_languages(languages, encoder):
     assert with_languages(BuildSettings(hypothesis_language=languages)).encoder == encoder
 
 
+def test_a_stated_language_is_never_taken_for_english(build, write):
+    pairs = write("dev.csv", "premise,hypothesis,language\nA present,Das Gift,de\n")
+    with pytest.raises(RelgridError, match="row 2: its language is de"):
+        build(pairs)
+    assert build(pairs, hypothesis_language="en")["dev"][0].language == "de"
+
+
+def test_your_own_graph_in_another_script_needs_another_encoder(build, write, command):
+    given = {"triples": write("t.csv", "head,relation,tail\nकुत्ता,Synonym,dog\n")}
+    pairs = write("dev.csv", "premise,hypothesis\nA dog,कुत्ता\n")
+    assert build(pairs, **given)["dev"][0].links
+    with pytest.raises(RelgridError, match="knows only English"):
+        build(pairs, encoder=MINI, **given)
+    linker = relgrid.Linker(conceptnet="none", wordnet="none", **given)
+    assert "Devanagari" in linker.remarks("A dog", "कुत्ता")[0]
+
+
+def test_no_folder_or_language_is_lost_in_silence(command, write, tmp_path, caplog):
+    for name in ("de", "fil", "german"):
+        write(f"set/{name}/dev.csv", "premise,hypothesis\na,b\n")
+    terms = "".join(f"/c/{code}/b,IsA,x\n" for code in ("de", "fil", "sh"))
+    summary = command(
+        "build", tmp_path / "set", "--out", tmp_path / "out", "--hypothesis-language", "de,tl,sh",
+        "--triples", write("t.csv", "head,relation,tail\n" + terms),
+        "--conceptnet", "none", "--wordnet", "none", "--encoder", "none",
+    )  # fmt: skip
+    assert "de 0.0%, fil 0.0%\nNo pair is in sh" in summary and "german" in caplog.text
+
+
+def test_a_wordnet_that_turns_empty_does_not_replace_the_good_one(sources, server):
+    server.files["/w.tab"] = WORDNET.encode()
+    given = sources | {"omw": f"{server.url}/w.tab"}
+    relgrid.Linker(**given)
+    server.files["/w.tab"] = b""
+    with pytest.raises(RelgridError, match="has no word"):
+        relgrid.Linker(refresh=True, **given)
+    assert relgrid.Linker(**given)("dog", "Hund", "de")
+
+
 def test_codes_and_names():
+    assert letters_of("ja").search("ね") and not letters_of("zh").search("a")
     assert set(map(language_code, ["or", "ORI", "ory", "or-IN", "Odia"])) == {"or"}
 
 

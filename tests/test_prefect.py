@@ -23,17 +23,17 @@ def up(folder, cache):
         yield started
 
 
+def as_flags(parameters):
+    return [part for parameter in parameters for part in ("-p", parameter)]
+
+
+def prefect_run(up, *parameters):
+    command = ["deployment", "run", "build-kg/build-kg", "--watch", "--watch-interval", 1]
+    return up.shell("prefect", *command, *as_flags(parameters), PREFECT_API_URL=up.api)
+
+
 def test_prefects_own_command_builds_the_defaults(up, folder, demo):
-    done = up.shell(
-        "prefect",
-        "deployment",
-        "run",
-        "build-kg/build-kg",
-        "--watch",
-        "--watch-interval",
-        1,
-        PREFECT_API_URL=up.api,
-    )
+    done = prefect_run(up)
     assert done.returncode == 0, done.stdout + done.stderr
     assert relgrid.open(folder / "out" / "demo").manifest["files"] == demo.manifest["files"]
     tasks = {"read", "pull WordNet", "compile", "link train 1", "link dev 1", "merge", "write"}
@@ -49,18 +49,7 @@ def test_infotabs_through_the_deployment(up, folder, data):
         "encoder=none",
         "triples=[]",
     ]
-    flags = [part for parameter in given for part in ("-p", parameter)]
-    done = up.shell(
-        "prefect",
-        "deployment",
-        "run",
-        "build-kg/build-kg",
-        "--watch",
-        "--watch-interval",
-        1,
-        *flags,
-        PREFECT_API_URL=up.api,
-    )
+    done = prefect_run(up, *given)
     assert done.returncode == 0, done.stdout + done.stderr
     assert relgrid.open(folder / "2024").manifest["counts"]["pairs"] == 23_738
 
@@ -106,15 +95,20 @@ def test_up_refuses_a_taken_port_and_an_open_door(up):
 def test_a_settings_file_takes_none_of_the_defaults(up, folder, write, tmp_path):
     write("dev.csv", "premise,hypothesis\nA dog,An animal\n")
     own = write("own.toml", 'inputs="dev.csv"\nout="own"\nconceptnet="none"\nencoder="none"')
-    assert up.shell("relgrid_flows", "run", "build-kg", "-p", f"inputs={own}").returncode == 0
+    assert prefect_run(up, f"inputs={own}").returncode == 0
     assert [s["name"] for s in relgrid.open(tmp_path / "own").manifest["sources"]] == ["wordnet"]
+    write("own.toml", own.read_text().replace('conceptnet="none"', 'conceptnet="absent.csv"'))
+    done = up.shell(
+        "relgrid_flows", "run", "build-kg", *as_flags([f"inputs={own}", "conceptnet=none"])
+    )
+    assert f"(unchanged): {tmp_path / 'own'}" in done.stdout, done.stderr
 
 
 def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path):
     write("train.csv", "premise,hypothesis,label\nA dog,An animal,E\nA dog,A cat,C\n")
     training = json.dumps({"backbone": task.backbone, "epochs": 1})
     given = ["inputs=train.csv", "out=bundle", "encoder=none", "train=run", f"training={training}"]
-    flags = [part for parameter in given for part in ("-p", parameter)]
+    flags = as_flags(given)
     done = up.shell("relgrid_flows", "run", "build-kg", *flags, cwd=tmp_path)
     assert (tmp_path / "run" / "metrics.json").exists(), done.stderr
     flags = ["-p", "bundle=bundle", "-p", "out=run", "-p", f"backbone={task.backbone}"]
@@ -125,7 +119,7 @@ def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path):
 def test_translating_is_a_deployment_too(up, write, tmp_path):
     write("dev.csv", "premise,hypothesis\nx,The dog is black.\n")
     given = ["inputs=dev.csv", "out=out", "to=de", "model=google/flan-t5-small", f"scorer={MINI}"]
-    flags = [part for parameter in given for part in ("-p", parameter)]
+    flags = as_flags(given)
     done = up.shell("relgrid_flows", "run", "translate", *flags, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "ist schwarz" in (tmp_path / "out" / "de" / "dev.jsonl").read_text()
@@ -133,8 +127,7 @@ def test_translating_is_a_deployment_too(up, write, tmp_path):
 
 def test_prefect_refuses_a_wrong_parameter(up):
     for parameter in ("encodr=none", "hops=two"):
-        run = ["deployment", "run", "build-kg/build-kg", "-p", parameter]
-        done = up.shell("prefect", *run, PREFECT_API_URL=up.api)
+        done = prefect_run(up, parameter)
         assert done.returncode and parameter.split("=")[0] in done.stdout + done.stderr
 
 

@@ -23,6 +23,11 @@ def lines(*records):
         {"question": {"question_concept": "x", "choices": LISTED, "stem": STEM}, "answerKey": "A"},
         {"question": {"stem": STEM, "choices": NUMBERED}, "answerKey": "1"},
         {"question_stem": STEM, "choices": {"text": TEXTS, "label": list("ABC")}, "answerKey": "a"},
+        {
+            "context": "Which is",
+            "question": {"stem": "an animal?", "choices": LISTED},
+            "label": "A",
+        },
         {"question": STEM, "options": TEXTS, "answer": "a dog"},
         {"context": "Which is", "question": "an animal?", "choices": TEXTS, "label": "A"},
         {
@@ -48,6 +53,12 @@ def test_a_frame_of_questions(build):
     assert build(frame, label_names="A,B,C")["data"][2].label == "correct"
 
 
+def test_an_answer_that_is_a_letter_and_another_choices_text():
+    with pytest.raises(ValueError, match="may mean choice A or C"):
+        read_choices(["C", "Ca", "Co"]).right("C", is_key=False)
+    assert read_choices("(A) C (B) Ca (C) Co").right("C", is_key=False) == "C"
+
+
 def test_questions_stay_whole_and_apart(build, write, monkeypatch):
     monkeypatch.setattr("relgrid.datasets.shards.SHARD_PAIRS", 4)
     records = [{"id": "q", "question": STEM, "choices": TEXTS[:n]} for n in (3, 2, 3, 3)]
@@ -56,7 +67,10 @@ def test_questions_stay_whole_and_apart(build, write, monkeypatch):
     assert len({row.id for row in split}) == 11 and {row.label for row in split} == {None}
 
 
-@pytest.mark.parametrize("choices", [["one"], "a dog or a cat", [LISTED[0], LISTED[0]], [{}, {}]])
+@pytest.mark.parametrize(
+    "choices",
+    [["one"], "a dog or a cat", [LISTED[0], LISTED[0]], [{}, {}], {"label": 1, "text": TEXTS}],
+)
 def test_choices_that_cannot_be_told_apart_name_their_row(build, write, choices):
     with pytest.raises(RelgridError, match=r"dev.jsonl, row 1: .*choices"):
         build(write("dev.jsonl", lines({"question": STEM, "choices": choices})))
@@ -65,7 +79,9 @@ def test_choices_that_cannot_be_told_apart_name_their_row(build, write, choices)
 @given(st.lists(st.text("ab 1.,)", min_size=1).map(str.strip).filter(bool), min_size=2, max_size=9))
 def test_inline_choices_round_trip(texts):
     choices = dict(zip("ABCDEFGHI", texts, strict=False))
-    assert read_choices(" ".join(f"({key}) {text}" for key, text in choices.items())) == choices
+    assert (
+        read_choices(" ".join(f"({key}) {text}" for key, text in choices.items())).texts == choices
+    )
 
 
 def test_arc_as_distributed(build, data):

@@ -180,3 +180,9 @@ def test_bad_input_names_file_row_and_remedy(build, write, tmp_path, name, text,
     with pytest.raises(RelgridError, match=message):
         build(write(name, text))
     assert not (tmp_path / "out").exists()
+
+
+def test_a_folders_files_are_read_or_named(build, write, tmp_path, caplog):
+    for name in ("state-laws-train.csv", "license-test.csv", "data/dev.csv", "state.json"):
+        write(f"set/{name}", "premise,hypothesis\na,b\n")
+    assert set(build(tmp_path / "set")) == {"train", "test"} and "set/data" in caplog.text

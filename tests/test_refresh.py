@@ -100,6 +100,21 @@ def test_a_configuration_must_name_distinct_builds(config, command, write):
         command("refresh", write("c.toml", "hops = 2"))
 
 
+def test_a_missing_file_does_not_hold_up_the_other_builds(config, command, tmp_path):
+    config("b")
+    with pytest.raises(RelgridError, match="Cannot read"):
+        command("refresh", config(builds=["absent.toml", "b.toml"]))
+    assert links(tmp_path / "b") == 1
+
+
+def test_an_equals_sign_in_a_path_is_part_of_it(config, command, write, tmp_path):
+    write("g.csv", GRAPH)
+    command(
+        "refresh", config(out="hops=2", triples=f"g.csv#sha256={hashlib.sha256(GRAPH).hexdigest()}")
+    )
+    assert links(tmp_path / "hops=2") == 1
+
+
 def test_a_file_that_changes_while_it_is_read_is_not_cached(config, command, write, monkeypatch):
     path, read = config(triples=str(write("graph.csv", GRAPH))), triples.read_records
     with monkeypatch.context() as patch, pytest.raises(RelgridError, match="changed while"):

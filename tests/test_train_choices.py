@@ -9,6 +9,7 @@ import torch
 import relgrid
 from relgrid import RelgridError
 from relgrid.training.ablation import examples_of
+from relgrid.training.answers import consistency
 from relgrid.training.facts import FactChoice
 from relgrid.training.objective import ChoiceObjective
 from relgrid.training.settings import DataSettings, ModelSettings
@@ -82,6 +83,19 @@ def test_the_gold_fact_is_read_only_on_request(quiz, use, gold, found):
     example = quiz.bundle["dev"][0]
     texts = FactChoice(ModelSettings(**use and {"use_facts": use}))(example)
     assert texts == [example.gold_fact] * gold + [f'a "{example.hypothesis}" is alive'] * found
+
+
+def test_two_runs_agree_by_question(quiz, train, tmp_path):
+    runs = [train(quiz.bundle, tmp_path / str(n), model="relation-counts").out for n in (0, 1)]
+    for place, run in enumerate(runs):
+        frame = pd.read_parquet(run / "predictions.parquet")
+        picked = frame.groupby("group").cumcount() == place
+        frame["prediction"] = picked.map({True: "correct", False: "incorrect"})
+        frame.to_parquet(run / "predictions.parquet")
+    assert consistency(*runs, None)["dev"]["en"] == {
+        "agreement": 0,
+        "matrix": {"choice 1": {"choice 2": 1}},
+    }
 
 
 def test_ablations_cut_the_premise_and_its_links(quiz):

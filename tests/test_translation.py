@@ -58,8 +58,9 @@ def test_a_second_translation_loads_no_model_and_keeps_ratings(folder, monkeypat
     sheet.write_text(rated := sheet.read_text().replace(",,", ",5,"))
     translate(folder / "data", "--to", "de", "--out", folder / "german", "--sample", 2)
     assert sheet.read_text() == rated
-    with pytest.raises(RelgridError, match="holds other files"):
-        translate(folder / "data", "--to", "de", "--out", folder / "data")
+    for out in ("data", "german"):
+        with pytest.raises(RelgridError, match="holds other files"):
+            translate(folder / "data" / "dev.csv", "--to", "de", "--out", folder / out)
 
 
 def test_a_text_that_was_only_copied_is_weak():

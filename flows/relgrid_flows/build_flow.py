@@ -3,7 +3,7 @@
 from typing import Any
 
 from prefect import flow, get_client
-from prefect.runtime import deployment
+from prefect.runtime import deployment, flow_run
 from prefect.states import State
 
 from relgrid.building.order import run_build
@@ -12,6 +12,7 @@ from relgrid.config import names_config, resolve
 from relgrid.errors import RelgridError
 from relgrid.settings import BuildFlowSettings
 from relgrid.training.settings import TrainSettings
+from relgrid_flows.client import TAG
 from relgrid_flows.signatures import flow_parameter, takes_settings
 from relgrid_flows.tasks import TaskRunner, conclude
 from relgrid_flows.train_flow import train_model
@@ -21,7 +22,7 @@ from relgrid_flows.train_flow import train_model
 @takes_settings(BuildFlowSettings, flow_parameter)
 def build_kg(**settings: Any) -> State[Any]:
     """Link and encode pairs into a bundle. The parameters are the flags of `relgrid build`."""
-    if deployment.id and names_config(settings.get("inputs")):
+    if deployment.id and TAG not in flow_run.tags and names_config(settings.get("inputs")):
         settings = _without_defaults(settings)
 
     def build() -> Summary:

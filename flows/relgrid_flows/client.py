@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from relgrid.config import anchor_paths, validate
+from relgrid.config import anchor_paths, names_config, validate
 from relgrid.errors import RelgridError
 from relgrid.settings import BuildFlowSettings, RefreshSettings, Settings
 from relgrid.sources.network import public
@@ -16,6 +16,8 @@ from relgrid.training.settings import TrainSettings
 from relgrid.translation.settings import TranslateSettings
 from relgrid_flows.address import announced
 
+TAG = "relgrid run"
+"""Marks a run whose parameters have none of the deployment's defaults that do not apply."""
 _PARAMETERS: dict[str, type[Settings]] = {
     "build-kg": BuildFlowSettings,
     "refresh-cache": RefreshSettings,
@@ -45,7 +47,11 @@ def run_deployment(name: str, assignments: Sequence[str], wait: bool) -> str:
             raise RelgridError(
                 f"There is no deployment {name!r}. `relgrid up` serves: {served}."
             ) from None
-        run = client.create_flow_run_from_deployment(deployment.id, parameters=parameters)
+        if names_config(parameters.get("inputs")):
+            parameters = dict.fromkeys(deployment.parameters) | parameters
+        run = client.create_flow_run_from_deployment(
+            deployment.id, parameters=parameters, tags=[TAG]
+        )
         if not wait:
             return f"Started the run {run.name} ({run.id})."
         while not ((state := client.read_flow_run(run.id).state) and state.is_final()):

@@ -88,7 +88,7 @@ def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
                 else anchor_paths(value, folder)
             )
         if name in _PATHS and type(value) in (str, int) and value != "":
-            return _anchor(str(value), folder)
+            return _anchor(str(value), folder, name == "inputs")
         is_folder = name in _MODELS and any(
             (folder / str(value) / file).is_file() for file in ("config.json", "modules.json")
         )
@@ -110,9 +110,11 @@ def split_input(item: str, folder: Path = Path()) -> tuple[str | None, Path]:
     return name, folder / Path(rest).expanduser()
 
 
-def _anchor(location: str, folder: Path) -> str:
+def _anchor(location: str, folder: Path, may_name_split: bool) -> str:
     if location.lower() in _KEYWORDS or is_url(location):
         return location
+    if not may_name_split:
+        return str(folder / Path(location).expanduser())
     name, path = split_input(location, folder)
     return f"{name}={path}" if name else str(path)
 

@@ -82,6 +82,10 @@ class LanguageSettings(Settings):
     def foreign(self) -> list[str]:
         return sorted({*self.hypothesis_language, self.premise_language} - {ENGLISH, "same"})
 
+    @property
+    def names_language(self) -> bool:
+        return "hypothesis_language" in self.model_fields_set
+
     def premise_in(self, hypothesis_language: str) -> str:
         return hypothesis_language if self.premise_language == "same" else self.premise_language
 

@@ -49,6 +49,8 @@ def explain(
         linker = Linker.from_bundle(bundle, settings.get("cache"))
         language = ",".join(settings.get("hypothesis_language") or ())
     links = linker(premise, hypothesis, language)
+    for remark in linker.remarks(premise, hypothesis, language):
+        print(remark, file=sys.stderr)
     print(json.dumps([link._asdict() for link in links], indent=1) if as_json else explain(links))
 
 

@@ -40,6 +40,12 @@ class Audit:
     def probes(self) -> list[str]:
         return max(map(list, self.results.values()), key=len)
 
+    def is_shortcut(self, split: str, probe: str) -> bool:
+        """Whether it clearly beats chance and, unless it is that probe, the majority label."""
+        found = self.results[split]
+        rivals = ["chance"] if probe == "majority_label" else ["chance", "majority_label"]
+        return probe in found and all(found[probe].low > found[name].share for name in rivals)
+
     def shares(self) -> dict[str, dict[str, float]]:
         return {
             split: {probe: result.share for probe, result in found.items()}
@@ -51,7 +57,7 @@ class Audit:
         for split, found in self.results.items():
             lines.append(split)
             lines += [
-                f"  {probe:<18}{result}{'  above chance' * (result.low > found['chance'].share)}"
+                f"  {probe:<18}{result}{'  shortcut' * self.is_shortcut(split, probe)}"
                 for probe, result in found.items()
             ]
         return "\n".join(lines + self.notes)

@@ -16,10 +16,11 @@ _OF_THE_SMALL = (
 
 def with_languages(settings: BuildSettings) -> BuildSettings:
     """Unless the settings name them: the languages of the folders, and an encoder for those."""
-    if "hypothesis_language" not in settings.model_fields_set:
+    if not settings.names_language:
         folders = [language_folders(split_input(item)[1]) for item in settings.inputs]
         codes = {code for found in folders for code in found or ["en"]}
-        settings = settings.model_copy(update={"hypothesis_language": sorted(codes) or ["en"]})
+        if codes - {"en"}:
+            settings = settings.model_copy(update={"hypothesis_language": sorted(codes)})
     if settings.foreign and "encoder" not in settings.model_fields_set:
         is_known = set(settings.foreign) <= set(_OF_THE_SMALL.split())
         encoder = SMALL_MULTILINGUAL if is_known else WIDE_MULTILINGUAL
@@ -27,10 +28,11 @@ def with_languages(settings: BuildSettings) -> BuildSettings:
     return settings
 
 
-def check_encoder(model: Model, settings: BuildSettings) -> None:
+def check_encoder(model: Model, settings: BuildSettings, strange_script: bool = False) -> None:
     sees_words = settings.vector_text == "sentence" or settings.facts
-    if settings.foreign and sees_words and is_english_only(model):
+    if (settings.foreign or strange_script) and sees_words and is_english_only(model):
         raise RelgridError(
-            f"{model.name} knows only English, and the sentences would have words of "
-            f"{', '.join(settings.foreign)}. Leave out --encoder to get a multilingual one."
+            f"{model.name} knows only English, and the sentences would have other words. Name the "
+            "language with --hypothesis-language and leave out --encoder, or pass a multilingual "
+            "one."
         )

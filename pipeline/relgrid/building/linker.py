@@ -15,6 +15,7 @@ from relgrid.bundle.link import Link
 from relgrid.bundle.versions import GRAPH, pin
 from relgrid.cache import Cache, is_whole
 from relgrid.config import resolve
+from relgrid.datasets.languages import strange_script
 from relgrid.datasets.tables import inline_table
 from relgrid.datasets.wording import premise_of
 from relgrid.errors import RelgridError
@@ -66,6 +67,19 @@ class Linker:
             table = [Relation(**relation) for relation in manifest["relations"]]
             linker._finder = LinkFinder(Graph(place), resolve(LinkSettings, settings), table)
         return linker
+
+    def remarks(self, premise: str, hypothesis: str, language: str | None = None) -> list[str]:
+        """Why these texts may get no links."""
+        (code,) = self._languages(language)
+        sides = [
+            ("premise", premise, self._finder.settings.premise_in(code)),
+            ("hypothesis", hypothesis, code),
+        ]
+        return [
+            f"The {side} is in {script} script, and --{side}-language takes it for {taken}."
+            for side, text, taken in sides
+            if (script := strange_script(text, taken))
+        ]
 
     def premise(
         self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None

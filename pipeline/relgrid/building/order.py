@@ -87,6 +87,8 @@ class _Build:
             encoding = Encoding.of(model, settings, self.cache)
             log.info("Encoder %s, device %s", model.name, self._device(encoding, previous))
         data = self.runner.one("read", partial(read_data, settings, self.cache))
+        if encoding and data.has_strange_script:
+            check_encoder(encoding.model, settings, strange_script=True)
         pulling = partial(pull_facts, settings, self.cache)
         facts = self.runner.one("pull", pulling, "pull facts") if settings.facts else None
 

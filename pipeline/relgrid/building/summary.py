@@ -48,6 +48,8 @@ class Summary:
                 f"{code} {of['linked_pairs'] / of['pairs']:.1%}" for code, of in languages.items()
             )
             lines.append(f"With a link, by language: {', '.join(shares)}")
+            if absent := sorted(set(manifest["linker"]["hypothesis_language"]) - set(languages)):
+                lines.append(f"No pair is in {', '.join(absent)}. Check the inputs.")
         lines += self.remarks
         if not counts["links"]:
             lines.append(

@@ -9,7 +9,8 @@ from pathlib import Path
 import regex
 
 from relgrid.errors import RelgridError
-from relgrid.languages import ENGLISH, language_code, script_of
+from relgrid.languages import ENGLISH, language_code, letters_of
+from relgrid.records.layout import Record, cell_text
 from relgrid.settings import LanguageSettings
 
 _LETTER = regex.compile(r"\p{L}")
@@ -17,16 +18,21 @@ _LETTER = regex.compile(r"\p{L}")
 
 def folder_language(folder: Path) -> str | None:
     """The language of a folder that is named by a code, as EI-InfoTabS's are."""
-    if not regex.fullmatch(r"[a-z]{2}", folder.name):
-        return None
-    try:
-        return language_code(folder.name)
-    except RelgridError:
-        return None
+    return _known(folder.name) if regex.fullmatch(r"[a-z]{2,3}", folder.name) else None
 
 
-def row_language(stated: str | None, path: Path, wanted: Sequence[str]) -> str:
+def require_english(record: Record) -> None:
+    """Unless a build is told its language, it must not take German for English."""
+    if (found := _known(_stated(record) or ENGLISH)) not in (ENGLISH, None):
+        raise ValueError(
+            f"its language is {found}. Pass --hypothesis-language {found}, or "
+            "--hypothesis-language en if the column means something else."
+        )
+
+
+def row_language(record: Record, path: Path, wanted: Sequence[str]) -> str:
     """The row's own, else its folder's, else the only one asked for, else English."""
+    stated = _stated(record)
     found = language_code(stated) if stated else _file_language(path, tuple(wanted))
     if found not in wanted:
         problem = f"its language is {found}" if stated else "nothing says which language it is in"
@@ -35,6 +41,18 @@ def row_language(stated: str | None, path: Path, wanted: Sequence[str]) -> str:
             "and, with several, in a column named language."
         )
     return found
+
+
+def _stated(record: Record) -> str:
+    return (cell_text(record.roles.get("language")) or "").strip()
+
+
+@cache
+def _known(text: str) -> str | None:
+    try:
+        return language_code(text)
+    except RelgridError:
+        return None
 
 
 @cache
@@ -60,8 +78,7 @@ class ScriptCheck:
             ("premise", premise, self.settings.premise_in(language)),
             ("hypothesis", hypothesis, language),
         ):
-            if not _letters_of(code).search(text) and (letter := _LETTER.search(text)):
-                script = unicodedata.name(letter[0], "another").split()[0].title()
+            if script := strange_script(text, code):
                 self.strangers[side, code, script] += 1
 
     def findings(self) -> list[tuple[str, bool]]:
@@ -77,6 +94,8 @@ class ScriptCheck:
         ]
 
 
-@cache
-def _letters_of(language: str) -> "regex.Pattern[str]":
-    return regex.compile(rf"\p{{Script={script_of(language)}}}")
+def strange_script(text: str, language: str) -> str | None:
+    """The name of the text's script, if it has letters and none of its language's."""
+    if letters_of(language).search(text) or not (letter := _LETTER.search(text)):
+        return None
+    return unicodedata.name(letter[0], "another").split()[0].title()

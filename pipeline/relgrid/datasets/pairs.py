@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.datasets import questions, tables
 from relgrid.datasets.labels import read_label
-from relgrid.datasets.languages import row_language
+from relgrid.datasets.languages import require_english, row_language
 from relgrid.datasets.wording import Span, premise_of
 from relgrid.errors import RelgridError
 from relgrid.records import read_records
@@ -21,7 +21,7 @@ _TABLE_COLUMNS = ("table_id", "table", "table_file")
 _NAMES = {
     "premise": (
         "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
-        *_TABLE_COLUMNS, "context", "question_stem", "stem", "question",
+        *_TABLE_COLUMNS, "context", *questions.STEM_COLUMNS,
     ),
     "hypothesis": (
         "hypothesis", "sentence2", "sentence_B", "text_b", "text2", "question2", "#2 String",
@@ -70,7 +70,6 @@ def read_pairs(path: Path, settings: BuildSettings, table_names: set[str]) -> It
     The names of the table files that they use are added to `table_names`.
     """
     folders, style = tables.table_folders(path, settings.tables), settings.table_style
-    languages = settings.hypothesis_language if settings.foreign else None
 
     @lru_cache(maxsize=4096)
     def from_file(name: str) -> tuple[str, list[Span]]:
@@ -85,9 +84,10 @@ def read_pairs(path: Path, settings: BuildSettings, table_names: set[str]) -> It
 
     for record in read_records(path, pair_layout(settings)):
         try:
-            if languages:
-                stated = (cell_text(record.roles.get("language")) or "").strip()
-                record.roles["language"] = row_language(stated, path, languages)
+            if settings.foreign:
+                record.roles["language"] = row_language(record, path, settings.hypothesis_language)
+            elif "language" in record.roles and not settings.names_language:
+                require_english(record)
             yield _pairs(record, settings, style, from_file)
         except (ValueError, RelgridError) as error:
             raise row_error(path, record.row, error) from None
@@ -150,11 +150,12 @@ def _choices(question: Pair, value: Any, settings: ReadSettings) -> list[Pair]:
     extra, choices = dict(question.extra), questions.read_choices(value)
     names = {name_key(name): name for name in extra}
     premise, answer = question.premise, question.label
-    if "question" in names and not settings.premise_column:
-        premise = f"{premise} {_text(extra.pop(names['question']), 'question')}".strip()
+    stems = [name for name in extra if _is_among(name, questions.STEM_COLUMNS)]
+    if stems and not settings.premise_column:
+        premise = f"{premise} {_text(extra.pop(stems[0]), 'question')}".strip()
     if answer is None and "answer" in names:
         answer = read_label(extra.pop(names["answer"]), settings.label_names)
-    right = answer and questions.right_choice(answer, choices)
+    right = answer and choices.right(answer, bool(settings.label_names))
     return [
         question._replace(
             premise=premise,
@@ -162,7 +163,7 @@ def _choices(question: Pair, value: Any, settings: ReadSettings) -> list[Pair]:
             label=right and (CORRECT if key == right else INCORRECT),
             extra=extra | {"choice": key},
         )
-        for key, text in choices.items()
+        for key, text in choices.texts.items()
     ]
 
 

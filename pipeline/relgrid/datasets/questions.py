@@ -4,57 +4,71 @@ import json
 import re
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from relgrid.records.layout import cell_text, name_key
 
 COLUMNS = ("choices", "options", "endings")
+STEM_COLUMNS = ("question_stem", "stem", "question")
+_LABEL = "To be exact, give each choice a label, and name that in the answer."
 _SHAPE = 'Write them as a list, as "(A) one (B) two", or as objects with a text and a label.'
 
 
-def read_choices(value: Any) -> dict[str, str]:
-    """Each choice's text by its key, in order. Choices without keys get A, B, C..."""
+class Choices(NamedTuple):
+    texts: dict[str, str]
+    """By key, in order."""
+    are_lettered: bool
+    """Whether the data has no keys, so that these are A, B, C..."""
+
+    def right(self, answer: str, is_key: bool) -> str:
+        """The key of the choice that the answer names, by its key or by its text."""
+        keys = [key for key in self.texts if key.casefold() == answer.casefold()]
+        found = {answer} if answer in keys else set(keys)
+        # A number may count the choices from 0 or from 1, or be a choice's text.
+        if not (is_key or answer.isdigit()) and (self.are_lettered or not found):
+            found.update(key for key, text in self.texts.items() if text.strip() == answer)
+        if len(found) > 1:
+            raise ValueError(
+                f"the answer {answer[:80]!r} may mean choice {' or '.join(sorted(found))}. {_LABEL}"
+            )
+        if not found:
+            raise ValueError(
+                f"the answer {answer[:80]!r} is not one of the choices {', '.join(self.texts)}. If "
+                f"it counts them from 0, pass --label-names {','.join(self.texts)}. {_LABEL}"
+            )
+        return found.pop()
+
+
+def read_choices(value: Any) -> Choices:
     if isinstance(value, str):
         with suppress(ValueError):
             value = json.loads(value)
-    if isinstance(value, str):
-        items = _inline(value)
-    elif isinstance(value, dict):
-        fields = _fields(value)
-        if isinstance(texts := fields.get("text"), list):
-            keys = fields.get("label") or map(_letter, range(len(texts)))
-            items = list(zip(keys, texts, strict=True))
-        else:
-            items = list(value.items())
-    else:
-        items = [
-            (_fields(item).get("label", _letter(n)), _fields(item).get("text"))
-            if isinstance(item, dict)
-            else (_letter(n), item)
-            for n, item in enumerate(value if isinstance(value, list) else [])
-        ]
+    items = _items(value)
     if len(items) < 2 or any(text is None or isinstance(text, list | dict) for _, text in items):
         raise ValueError(f"a question needs two or more choices, each a text. {_SHAPE}")
-    choices = {str(cell_text(key)).strip(): str(cell_text(text)) for key, text in items}
-    if len(choices) < len(items):
+    texts = {
+        _letter(number) if key is None else str(cell_text(key)).strip(): str(cell_text(text))
+        for number, (key, text) in enumerate(items)
+    }
+    if len(texts) < len(items):
         raise ValueError("two choices have the same label. Give each its own.")
-    return choices
+    return Choices(texts, items[0][0] is None)
 
 
-def right_choice(answer: str, choices: dict[str, str]) -> str:
-    """The key of the choice that the answer names, by its key or else by its text."""
-    if answer in choices:
-        return answer
-    found = [key for key in choices if key.casefold() == answer.casefold()]
-    # A number may count the choices from 0 or from 1, or be a choice's text.
-    if not answer.isdigit():
-        found = found or [key for key, text in choices.items() if text.strip() == answer]
-    if len(found) != 1:
-        raise ValueError(
-            f"the answer {answer[:80]!r} is not one of the choices {', '.join(choices)}. If it "
-            f"counts them from 0, pass --label-names {','.join(choices)}."
-        )
-    return found[0]
+def _items(value: Any) -> list[tuple[Any, Any]]:
+    """(key or None, text)."""
+    if isinstance(value, str):
+        return _inline(value)
+    if isinstance(value, list):
+        fields = (_fields(item) if isinstance(item, dict) else {"text": item} for item in value)
+        return [(field.get("label"), field.get("text")) for field in fields]
+    if not isinstance(value, dict):
+        return []
+    if not isinstance(texts := _fields(value).get("text"), list):
+        return list(value.items())
+    keys = _fields(value).get("label") or [None] * len(texts)
+    fits = isinstance(keys, list) and len(keys) == len(texts)
+    return list(zip(keys, texts, strict=True)) if fits else []
 
 
 def _fields(value: dict[Any, Any]) -> dict[str, Any]:

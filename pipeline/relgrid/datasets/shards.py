@@ -66,6 +66,7 @@ class Data:
     """The name and SHA-256 of each split's files."""
     tables: str
     """One SHA-256 for all the table files that they name."""
+    has_strange_script: bool
     remarks: list[str]
     """What the summary should say about the pairs."""
 
@@ -79,7 +80,14 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
     files = [path for paths in splits.values() for path in paths]
     languages = [folder_language(path.absolute().parent) for path in files if settings.foreign]
     reading = settings.part(ReadSettings) | settings.part(LanguageSettings)
-    key = digest(VERSION, list(inputs.items()), reading, settings.table_style, languages)
+    key = digest(
+        VERSION,
+        list(inputs.items()),
+        reading,
+        settings.table_style,
+        languages,
+        settings.names_language,
+    )
 
     def tables_digest(names: list[list[str]]) -> str:
         hashed = hashlib.sha256()
@@ -107,7 +115,7 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         Shard(split, folder / name, digest(sha256, shared))
         for split, name, sha256 in notes["shards"]
     ]
-    remarks = []
+    remarks, strange = [], any(is_most for _, is_most in notes["strange_scripts"])
     for finding, is_most in notes["strange_scripts"]:
         # The user's own graph may have terms in any script.
         if is_most and not settings.triples:
@@ -115,7 +123,7 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         remarks.append(finding)
     if empty := notes["empty_texts"]:
         remarks.append(f"{empty:,} pair(s) with an empty premise or hypothesis were kept")
-    return Data(shards, in_order(notes["spellings"].values()), inputs, current, remarks)
+    return Data(shards, in_order(notes["spellings"].values()), inputs, current, strange, remarks)
 
 
 class _ShardWriter:

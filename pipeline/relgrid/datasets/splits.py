@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from relgrid.config import split_input
@@ -15,7 +15,7 @@ _SPLIT = re.compile(
     r"(?<![^\W_])(train|dev|test|validation|valid|val)"
     r"((?:[-_. ](?:matched|mismatched|hard|alpha_?\d+|r\d))*)(?![^\W_])"
 )
-_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\b", re.I)
+_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\.", re.I)
 
 log = logging.getLogger("relgrid")
 
@@ -44,13 +44,9 @@ def find_splits(
 
 def language_folders(folder: Path) -> dict[str, Path]:
     """By language, if the folder has its splits in such subfolders and nowhere else."""
-
-    def has_splits(place: Path) -> bool:
-        return any(_SPLIT.search(path.name.lower()) for path in _candidates(place))
-
-    if not folder.is_dir() or any(map(has_splits, _places(folder))):
+    if not folder.is_dir() or any(map(_has_splits, _places(folder))):
         return {}
-    inside = (place for place in sorted(folder.iterdir()) if has_splits(place))
+    inside = (place for place in sorted(folder.iterdir()) if _has_splits(place))
     return {code: place for place in inside if (code := folder_language(place))}
 
 
@@ -62,7 +58,17 @@ def _files_in(folder: Path, layout: Layout, languages: Sequence[str]) -> list[Pa
             f"{folder} has the languages {','.join(by_language)}. Name one or more of them with "
             "--hypothesis-language."
         )
+    _mention(set(folder.iterdir()) - set(by_language.values()), "its name is no language's code")
     return [file for place in places for file in _data_files(place, layout)]
+
+
+def _mention(places: Iterable[Path], reason: str) -> None:
+    for place in sorted(filter(_has_splits, places)):
+        log.warning("Passing over the files in %s: %s.", place, reason)
+
+
+def _has_splits(place: Path) -> bool:
+    return any(_SPLIT.search(path.name.lower()) for path in _candidates(place))
 
 
 def _places(folder: Path) -> list[Path]:
@@ -78,12 +84,14 @@ def _candidates(place: Path) -> list[Path]:
 
 
 def _data_files(folder: Path, layout: Layout) -> list[Path]:
-    for files in map(_candidates, _places(folder)):
+    for place in _places(folder):
+        files = _candidates(place)
         by_stem: dict[str, list[Path]] = {}
         for path in files:
             if _SPLIT.search(path.name.lower()) or _has_pairs(path, layout):
                 by_stem.setdefault(name_parts(path)[0], []).append(path)
         if by_stem:
+            _mention(set(_places(folder)) - {place}, f"only {place} is read")
             return [_one_format(copies) for copies in by_stem.values()]
     raise RelgridError(
         f"{folder} has no data file with a premise and a hypothesis column. "

@@ -1,17 +1,25 @@
 """Languages: their codes, their scripts, and how a term says which it belongs to."""
 
 from functools import cache
+from typing import Any
 
 from relgrid.errors import RelgridError
 
 ENGLISH = "en"
+_MIXED_SCRIPTS = {
+    "Hans": ["Hani"],
+    "Hant": ["Hani"],
+    "Jpan": ["Hani", "Hira", "Kana"],
+    "Kore": ["Hang"],
+}
 
 
 @cache
 def language_code(text: str) -> str:
     """hi, HIN, hi-IN and Hindi are all "hi"."""
-    if (text := text.strip()) == ENGLISH:
-        return text
+    # ConceptNet has Serbian, Croatian and Bosnian as "sh", which the standard turns into "sr".
+    if (text := text.strip()).lower() in (ENGLISH, "sh"):
+        return text.lower()
     import langcodes
 
     try:
@@ -30,8 +38,19 @@ def script_of(language: str) -> str:
         return "Latn"
     import langcodes
 
-    script = langcodes.get(language).maximize().script or "Latn"
-    return {"Kore": "Hang"}.get(script, script)
+    return langcodes.get(language).maximize().script or "Latn"
+
+
+@cache
+def letters_of(language: str) -> Any:
+    """A pattern for one character of its script."""
+    import regex
+
+    scripts = _MIXED_SCRIPTS.get(script := script_of(language), [script])
+    try:
+        return regex.compile("|".join(rf"\p{{Script={name}}}" for name in scripts))
+    except regex.error:
+        return regex.compile(r"\p{L}")
 
 
 def prefix(language: str) -> str:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 
 from relgrid.arrays import Array, Columns, present, stack
 from relgrid.graph import scores
 from relgrid.graph.store import ANY, Graph
-from relgrid.languages import ENGLISH, prefix, script_of, split_term
+from relgrid.languages import ENGLISH, letters_of, prefix, split_term
 from relgrid.languages.morphology import STEM, loosely, morphology
 from relgrid.linking.vocabulary import Vocabulary, find_readings, read_widely
 from relgrid.words import Tokens, fold, text_ids
@@ -17,13 +16,16 @@ from relgrid.words import Tokens, fold, text_ids
 def tag_words(tokens: Tokens, languages: Sequence[str]) -> list[str]:
     """Each word with its language's prefix. Numbers, and Latin letters in Hindi, are English."""
     words = list(tokens.words)
-    own = {code: regex.compile(rf"\p{{Script={script_of(code)}}}") for code in set(languages)}
     for code, start, end in zip(languages, tokens.offsets, tokens.offsets[1:], strict=False):
         if code != ENGLISH:
-            words[start:end] = [
-                prefix(code) + word if own[code].search(word) else word for word in words[start:end]
-            ]
+            words[start:end] = [_tagged(word, code) for word in words[start:end]]
     return words
+
+
+def _tagged(word: str, language: str) -> str:
+    if word.isdecimal():
+        return "".join(str(int(digit)) for digit in word)
+    return prefix(language) + word if letters_of(language).search(word) else word
 
 
 def read_tagged(graph: Graph, tagged: list[str]) -> Vocabulary:

@@ -37,6 +37,10 @@ def obtain(location: str, cache: Cache, refresh: bool, way_out: str) -> Iterator
         path = require_file(Path(address).expanduser())
         yield path, _checked(path, str(path), pinned.lower(), way_out)
         return
+    try:
+        requests.Request("GET", address).prepare()
+    except requests.RequestException:
+        raise RelgridError(f"A source's URL is not valid. Check it, or {way_out}.") from None
     remote = _Remote(address, pinned.lower(), cache, way_out)
     with cache.lock("addresses", remote.key):
         last = remote.last_good()

@@ -1,6 +1,5 @@
 """Open Multilingual Wordnet's .tab files: other languages' words for WordNet 3.0's synsets."""
 
-import logging
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -25,26 +24,32 @@ WORDS = pa.schema({"term": pa.string(), "pos": pa.string(), "offset": pa.int32()
 _SYNSET = re.compile(r"(\d{1,8})-([nvars])", re.I)
 _SHAPE = "A row is a synset, a kind and a word, between tabs: 02084071-n, deu:lemma, Hund."
 
-log = logging.getLogger("relgrid")
-
 
 def pull_omw(
     location: str, languages: Collection[str], cache: Cache, refresh: bool
 ) -> list[Source]:
     """One source for each file that has one of the languages. A folder stands for its files."""
     folder = Path(location).expanduser()
-    files = list(map(str, sorted(folder.rglob("*.tab")))) if folder.is_dir() else [location]
-    found = [source for file in files if (source := _pull(file, languages, cache, refresh))]
+    if not folder.is_dir():
+        return _pull(location, languages, cache, refresh, required=True)
+    files = map(str, sorted(folder.rglob("*.tab")))
+    found = [source for file in files for source in _pull(file, languages, cache, refresh, False)]
     if not found:
-        raise RelgridError(
-            f"{file_name(location)} has no word of the languages to link, which are "
-            f"{', '.join(['en', *languages])}. Name yours with --hypothesis-language, or pass "
-            "another --omw."
-        )
+        raise _lacks(location, languages)
     return found
 
 
-def _pull(location: str, languages: Collection[str], cache: Cache, refresh: bool) -> Source | None:
+def _lacks(location: str, languages: Collection[str]) -> RelgridError:
+    return RelgridError(
+        f"{file_name(location)} has no word of the languages to link, which are "
+        f"{', '.join(['en', *languages])}. Name yours with --hypothesis-language, or pass another "
+        "--omw."
+    )
+
+
+def _pull(
+    location: str, languages: Collection[str], cache: Cache, refresh: bool, required: bool
+) -> list[Source]:
     with obtain(location, cache, refresh, "pass a copy with --omw FILE") as (path, sha256):
 
         def convert(folder: Path) -> dict[str, Any]:
@@ -56,11 +61,13 @@ def _pull(location: str, languages: Collection[str], cache: Cache, refresh: bool
             return {"words": len(rows), "header": header}
 
         tables = cache.entry("omw", digest(VERSION, sha256, sorted(languages)), convert)
-    notes = read_notes(tables)
+        notes = read_notes(tables)
+        if required and not notes["words"]:
+            raise _lacks(location, languages)
     makers, _, address, licence = [*notes["header"], "", "", "", ""][:4]
     credit = ", ".join(filter(None, [makers, address, "in the Open Multilingual Wordnet's format"]))
     source = Source(file_name(location), None, sha256, licence or None, credit, tables)
-    return source if notes["words"] else None
+    return [source] if notes["words"] else []
 
 
 def _rows(path: Path, header: list[str]) -> Iterator[tuple[str, str, str, int]]:

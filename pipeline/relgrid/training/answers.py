@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from relgrid.bundle.schema import INCORRECT
+from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.errors import RelgridError
 from relgrid.languages import ENGLISH, language_code
 from relgrid.training.folder import PREDICTIONS, read_record
@@ -81,4 +81,14 @@ def _by_group(run: Path) -> dict[tuple[str, str], pd.DataFrame]:
         )
     frame = pd.read_parquet(run / PREDICTIONS)
     frame["language"] = frame.get("language", ENGLISH)
+    if "group" in frame:
+        frame = _by_question(frame)
     return dict(iter(frame.groupby(["split", "language"], sort=False)))
+
+
+def _by_question(choices: pd.DataFrame) -> pd.DataFrame:
+    """One row for each question. Its label and prediction are places among its choices."""
+    keys = ["split", "language", "group"]
+    place = "choice " + (choices.groupby(keys).cumcount() + 1).astype(str)
+    named = {name: place.where(choices[name] == CORRECT) for name in ("label", "prediction")}
+    return choices.assign(**named).groupby(keys, sort=False)[list(named)].first().reset_index()

@@ -1,6 +1,7 @@
 """One translation of a data set. The command line and the flow both run this."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -9,7 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from relgrid.building.runner import Runner
-from relgrid.cache import Cache
+from relgrid.cache import Cache, digest
 from relgrid.datasets import tables
 from relgrid.datasets.languages import ScriptCheck, row_language
 from relgrid.datasets.pairs import is_question, pair_layout, read_pairs
@@ -39,12 +40,16 @@ def run_translation(settings: TranslateSettings, runner: Runner) -> str:
     if not (settings.out and settings.to):
         raise RelgridError("Say which language to translate into and where: --to de --out DIR.")
     out = Path(settings.out).expanduser().absolute()
-    if out.is_file() or (out.exists() and any(out.iterdir()) and not (out / MARKER).exists()):
-        raise RelgridError(f"{out} holds other files. Nothing was changed. Pass a new --out.")
+    marker = out / f"{MARKER}-{digest(sorted(map(os.path.abspath, settings.inputs)))[:8]}"
+    if out.is_file() or (out.exists() and any(out.iterdir()) and not marker.exists()):
+        raise RelgridError(
+            f"{out} holds other files, or other inputs' translation. Nothing was changed. "
+            "Pass a new --out."
+        )
     cache = Cache(cache_root(settings.cache))
     try:
         with cache.in_use():
-            return _Translation(settings, runner, cache).write(out)
+            return _Translation(settings, runner, cache).write(out, marker)
     except OSError as error:
         raise system_error(error) from error
 
@@ -64,12 +69,12 @@ class _Translation:
                     self.texts.setdefault(row.language, {})[row.text] = None
         self.trips = RoundTrips(settings, cache)
 
-    def write(self, out: Path) -> str:
+    def write(self, out: Path, marker: Path) -> str:
         lines = []
         for target in self.settings.to:
             trips = self._translate(target)
             (out / target).mkdir(parents=True, exist_ok=True)
-            (out / MARKER).touch()
+            marker.touch()
             for split, paths in self.splits.items():
                 self._write_split(paths, trips, target, out / target / f"{split}.jsonl")
             weak = sum(t.is_weak(text, self.settings.min_score) for (_, text), t in trips.items())
@@ -137,11 +142,12 @@ class _Translation:
                     raise ValueError(
                         f"the hypothesis has over {MAX_CHARACTERS:,} characters. Split it."
                     )
-                stated = (cell_text(roles.pop("language", None)) or "").strip()
-                language = row_language(stated, path, self.settings.hypothesis_language)
+                language = row_language(record, path, self.settings.hypothesis_language)
             except (ValueError, RelgridError) as error:
                 raise row_error(path, record.row, error) from None
-            columns = {names[role]: value for role, value in roles.items()} | record.others
+            columns = {
+                names[role]: value for role, value in roles.items() if role != "language"
+            } | record.others
             yield _Row(columns, names["hypothesis"], text, language)
 
     def _note_tables(self, path: Path) -> None:
