@@ -7,9 +7,10 @@ import torch
 import relgrid
 from benchmarks.attention import dense_attention, dense_links, random_batch
 from relgrid import RelgridError
+from relgrid.training.glove import read_word_vectors
 from relgrid.training.layers.attention import KnowledgeAttention
 from relgrid.training.layers.bilstm import BiLSTM, mean_and_max
-from relgrid.training.layers.words import read_word_vectors, subword_means
+from relgrid.training.layers.words import subword_means
 from relgrid.training.splits import sample
 
 
