@@ -223,8 +223,13 @@ def test_kg_explicit_defines_keys_in_their_rows_sense(build, train, tmp_path):
     np.testing.assert_allclose(shares(found), shares(run), atol=1e-5)
 
 
-def test_pickled_weights_and_a_models_own_code_are_refused(task, train, tmp_path):
+def test_unfit_or_pickled_weights_and_a_models_own_code_are_refused(task, train, tmp_path):
     folder = Path(shutil.copytree(task.backbone, tmp_path / "model"))
+    config = json.loads((folder / "config.json").read_text())
+    for change in ({"num_hidden_layers": 2}, {"intermediate_size": 8}):
+        (folder / "config.json").write_text(json.dumps(config | change))
+        with pytest.raises(RelgridError, match="do not fit"):
+            train(backbone=folder)
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(RelgridError, match="Pickled weights are not read"):
         train(backbone=folder)

@@ -157,7 +157,13 @@ def _load(
         raise RelgridError(f"Cannot load the backbone {source.name}: {reason} {remedy}") from None
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise RelgridError(f"{place} has no tokenizer. Save the model's tokenizer in that folder.")
-    missing = set(found["missing_keys"])
+    missing = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
+    body = f"{network.base_model_prefix}."
+    if lost := [name for name in missing if name.startswith(body) and "pooler" not in name]:
+        raise RelgridError(
+            f"The weights of {place} do not fit its config.json: {min(lost)} is missing or has "
+            "another shape. Fetch it again, or choose another --backbone."
+        )
     if not fits:
         if any("SequenceClassification" in name for name in config.architectures or ()):
             log.warning(

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -59,4 +60,4 @@ def _match(path: Path, pairs: dict[str, list[tuple[str, str]]]) -> list[tuple[st
 
 
 def _tidy(text: str | None) -> str:
-    return " ".join((text or "").split())
+    return " ".join(unicodedata.normalize("NFC", text or "").split())
