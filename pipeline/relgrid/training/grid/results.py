@@ -100,8 +100,10 @@ def markdown(results: pd.DataFrame, headline: str) -> str:
         rows.insert(1, ["-" * width for width in widths])
         lines += [f"{_plain(backbone)}, {100 * fraction:g}% of the training pairs", ""]
         lines += [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows] + [""]
+    seeds = results.seeds.iloc[0]
+    what = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
     lines.append(
-        f"Accuracy in percent: mean ± standard deviation over {results.seeds.iloc[0]} seeds. Gains "
+        f"Accuracy in percent: {what}. Gains "
         f"are on {_plain(headline)}, with a 95% paired bootstrap interval over seeds and pairs."
     )
     return "\n".join(lines)
