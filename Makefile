@@ -11,7 +11,7 @@ demo: .venv/.base
 	$(BIN)/relgrid report out/demo --out out/demo.html
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

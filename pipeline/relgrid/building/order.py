@@ -59,7 +59,7 @@ class _Build:
         keys = [link_key(shard, plan.graph, self.settings, plan.relations) for shard in shards]
         key = digest(plan.describe(), [shard.split for shard in shards], keys)
         summary = partial(Summary, out, self.runner.seconds, plan.data.remarks)
-        record_build(self.cache, out, plan.graph, keep_earlier=True)
+        self._record(plan, keep_earlier=True)
         if previous and previous.get("key") == key and not find_damage(out):
             return summary(previous, unchanged=True)
 
@@ -71,7 +71,7 @@ class _Build:
             linked = self._retrieve(linked, plan.facts, plan.encoding)
         before = triple_ids(out)
         self.runner.one("write", partial(write_bundle, plan, key, linked, merged))
-        record_build(self.cache, out, plan.graph, keep_earlier=False)
+        self._record(plan, keep_earlier=False)
         manifest = read_manifest(out)
         changes = describe_changes(previous, manifest, before, triple_ids(out)) if previous else ()
         return summary(manifest, encoded, tuple(changes))
@@ -98,6 +98,11 @@ class _Build:
         graph = self.graph or prepare_graph(settings, self.runner, self.cache, texts)
         relations = relation_table(read_notes(graph)["relations"], settings.templates)
         return Plan(settings, out, data, graph, relations, encoding, facts)
+
+    def _record(self, plan: Plan, keep_earlier: bool) -> None:
+        """A build on a given graph is a run's scratch work, which pruning need not spare."""
+        if not self.graph:
+            record_build(self.cache, plan.out, plan.graph, keep_earlier)
 
     def _device(self, encoding: Encoding, previous: Manifest | None) -> str:
         """Finding the device imports torch, which a build with cached vectors can do without."""
