@@ -38,7 +38,8 @@ def test_prefects_own_command_builds_the_defaults(up, folder, demo):
     assert relgrid.open(folder / "out" / "demo").manifest["files"] == demo.manifest["files"]
     tasks = {"read", "pull WordNet", "compile", "link train 1", "link dev 1", "merge", "write"}
     wait_for(lambda: tasks <= {task["name"] for task in up.list("task_runs")})
-    assert "with a link" in up.list("artifacts")[0]["data"]
+    shown = {artifact["key"]: artifact["data"] for artifact in up.list("artifacts")}
+    assert "with a link" in shown["build-summary"] and shown[None] == 100
 
 
 def test_infotabs_through_the_deployment(up, folder, data):
