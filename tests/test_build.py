@@ -158,7 +158,9 @@ def test_a_failed_write_keeps_the_old_bundle(build, write, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "how", [{"symlinks": True}, {}, {"ignore": shutil.ignore_patterns(".*")}], ids=str
+    "how",
+    [{"symlinks": True}, {}, {"ignore": shutil.ignore_patterns(".*")}],
+    ids=["links kept", "links followed", "visible paths"],
 )
 def test_a_copy_opens_and_can_be_rebuilt(build, write, tmp_path, how):
     build(write("dev.csv", PAIRS), encoder=MINI)
