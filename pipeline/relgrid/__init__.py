@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from relgrid.building.linker import Linker
     from relgrid.bundle.reader import open
     from relgrid.bundle.tensors import LinkPooling, dense_relations
+    from relgrid.markers.mine import mine_markers
+    from relgrid.probing.induce import induce
+    from relgrid.probing.probe import probe
     from relgrid.training.predict import predict
     from relgrid.training.run import train
 
@@ -19,8 +22,11 @@ __all__ = [
     "RelgridError",
     "build",
     "dense_relations",
+    "induce",
+    "mine_markers",
     "open",
     "predict",
+    "probe",
     "train",
 ]
 
@@ -33,6 +39,9 @@ _HOMES = {
     "dense_relations": "bundle.tensors",
     "train": "training.run",
     "predict": "training.predict",
+    "probe": "probing.probe",
+    "induce": "probing.induce",
+    "mine_markers": "markers.mine",
 }
 
 

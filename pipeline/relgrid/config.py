@@ -21,6 +21,7 @@ PAPER = {
 _PATHS = {
     "inputs", "out", "conceptnet", "wordnet", "triples", "omw", "facts", "templates", "cache",
     "tables", "builds", "config", "train", "bundle", "word_vectors", "reasoning",
+    "marker_run",
 }  # fmt: skip
 _MODELS = {"encoder", "backbone", "backbones", "sense_encoder", "fact_encoder", "model", "scorer"}
 """These hold a path if there is such a folder, and else a name on the hub."""

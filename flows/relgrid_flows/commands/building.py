@@ -2,20 +2,16 @@
 
 from typing import Annotated, Any
 
-from cyclopts import App
-
 from relgrid import settings as kinds
 from relgrid.config import resolve
 from relgrid.translation.settings import TranslateSettings
-from relgrid_flows.commands import BUILDING, Main, app, flag
+from relgrid_flows.commands.flags import Main, flag
 from relgrid_flows.signatures import takes_settings
 
 
-@app.command(group=BUILDING)
 @takes_settings(kinds.BuildSettings, flag)
 def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
-    """Link and encode pairs into a bundle.
-
+    """
     Args:
         inputs: Data files, data set folders, SPLIT=PATH, or a .toml file of settings.
     """
@@ -25,10 +21,8 @@ def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
     print(run_build(resolve(kinds.BuildSettings, settings | {"inputs": inputs}), Runner()))
 
 
-@app.command(group=BUILDING)
 def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
-    """Check a configuration's sources and inputs, and rebuild the bundles that they affect.
-
+    """
     Args:
         config: The .toml file that names the builds. Default: ./relgrid.toml.
         cache: The cache folder, in place of the file's.
@@ -39,11 +33,9 @@ def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
     print(run_refresh(kinds.RefreshSettings(config=config, cache=cache), Runner))
 
 
-@app.command(group=BUILDING)
 @takes_settings(TranslateSettings, flag)
 def translate(*inputs: Annotated[str, Main], **settings: Any) -> None:
-    """Translate a data set's hypotheses, and score each by translating it back.
-
+    """
     Args:
         inputs: Data files, data set folders, or SPLIT=PATH.
     """
@@ -54,14 +46,8 @@ def translate(*inputs: Annotated[str, Main], **settings: Any) -> None:
     print(run_translation(chosen, Runner()))
 
 
-cache_app = App(name="cache", help="Show and free the cache's space.", group=BUILDING)
-app.command(cache_app)
-
-
-@cache_app.command
 def ls(*, cache: str | None = None) -> None:
-    """Show what the cache holds, and what pruning would free.
-
+    """
     Args:
         cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
     """
@@ -71,10 +57,8 @@ def ls(*, cache: str | None = None) -> None:
     print(f"Cache: {root}\n{upkeep.describe(upkeep.take_stock(Cache(root)))}")
 
 
-@cache_app.command
 def prune(*, cache: str | None = None, old_graphs: bool = False) -> None:
-    """Remove what the latest build of no existing bundle used.
-
+    """
     Args:
         cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
         old_graphs: Also the graphs of replaced, moved or deleted bundles. A copy of such a bundle,

@@ -5,15 +5,12 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter
-
 from relgrid import settings as kinds
 from relgrid.errors import RelgridError
-from relgrid_flows.commands import LOOKING, Main, app, flag
+from relgrid_flows.commands.flags import Json, Main, flag
 from relgrid_flows.signatures import takes_settings
 
 
-@app.command(group=LOOKING)
 @takes_settings(kinds.LinkerSettings, flag)
 def explain(
     premise: Annotated[str, Main],
@@ -21,11 +18,10 @@ def explain(
     /,
     *,
     bundle: Annotated[Path | None, Main] = None,
-    as_json: Annotated[bool, Main, Parameter(name="--json")] = False,
+    as_json: Json = False,
     **settings: Any,
 ) -> None:
-    """Print the links of one pair, with their sentences.
-
+    """
     Args:
         premise: Text, a JSON object or an HTML table.
         bundle: Link with this bundle's graph and settings.
@@ -54,10 +50,8 @@ def explain(
     print(json.dumps([link._asdict() for link in links], indent=1) if as_json else explain(links))
 
 
-@app.command(group=LOOKING)
 def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
-    """Write one HTML page about a bundle: coverage, relations, and examples to search.
-
+    """
     Args:
         out: The page. Default: report.html.
     """
@@ -72,10 +66,8 @@ def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
     print(f"Report: {out}")
 
 
-@app.command(group=LOOKING)
-def audit(bundle: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")] = False) -> None:
-    """Tell how much of a data set can be solved without reading it.
-
+def audit(bundle: Annotated[Path, Main], /, *, as_json: Json = False) -> None:
+    """
     Args:
         as_json: Print {split: {probe: share}}.
     """
@@ -88,9 +80,7 @@ def audit(bundle: Path, /, *, as_json: Annotated[bool, Parameter(name="--json")]
     print(json.dumps(found.shares(), indent=1) if as_json else found)
 
 
-@app.command(group=LOOKING)
 def verify(bundle: Path, /) -> None:
-    """Check every file of a bundle against its digest."""
     from relgrid.bundle.manifest import find_damage
 
     if damage := find_damage(bundle):

@@ -5,10 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from relgrid_flows.commands import PREFECT, app
 
-
-@app.command(group=PREFECT)
 def up(
     config: Path | None = None,
     /,
@@ -18,8 +15,7 @@ def up(
     api: str | None = None,
     server_only: bool = False,
 ) -> None:
-    """Start a Prefect server and serve the deployments, until stopped.
-
+    """
     Args:
         config: A .toml file with the deployments' defaults. Default: ./relgrid.toml.
         port: Default: 4200.
@@ -32,7 +28,6 @@ def up(
     bring_up(config, host, port, api, server_only)
 
 
-@app.command(group=PREFECT)
 def run(
     deployment: str,
     /,
@@ -40,8 +35,7 @@ def run(
     param: Annotated[list[str] | None, Parameter(alias="-p")] = None,
     wait: Annotated[bool, Parameter(negative="--no-wait", alias="--watch")] = True,
 ) -> None:
-    """Run a deployment that `relgrid up` serves, such as build-kg.
-
+    """
     Args:
         param: NAME=VALUE, named as the command's flags. A list is written as JSON.
         wait: Wait for the run's end, and fail if it fails.

@@ -21,11 +21,11 @@ _TABLE_COLUMNS = ("table_id", "table", "table_file")
 _NAMES = {
     "premise": (
         "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
-        *_TABLE_COLUMNS, "context", *questions.STEM_COLUMNS,
+        *_TABLE_COLUMNS, "context", *questions.STEM_COLUMNS, "first",
     ),
     "hypothesis": (
         "hypothesis", "sentence2", "sentence_B", "text_b", "text2", "question2", "#2 String",
-        "sentence", *questions.COLUMNS,
+        "sentence", *questions.COLUMNS, "second",
     ),
     "label": (
         "gold_label", "label", "entailment_judgment", "entailment_label", "is_duplicate", "Quality",
@@ -113,6 +113,8 @@ def _pairs(
         if may_be_table and (_is_among(column, _TABLE_COLUMNS) or tables.is_file_name(premise)):
             extra[column] = premise
             premise, rows = from_file(premise.strip())
+    if "marker" in extra and "label" not in cells and column == "first":
+        cells["label"] = extra.pop("marker")
     gold_fact = _text(cells.get("gold_fact"), "gold fact").strip() or None
     has_choices = is_question(record)
     votes = cells.get("annotator_labels")

@@ -8,14 +8,13 @@ from pathlib import Path
 from relgrid.config import split_input
 from relgrid.datasets.languages import folder_language
 from relgrid.errors import RelgridError
-from relgrid.records import READERS, name_parts, read_records, require_file
+from relgrid.records import READERS, data_files, name_parts, read_records, require_file
 from relgrid.records.layout import Layout, MissingColumn
 
 _SPLIT = re.compile(
     r"(?<![^\W_])(train|dev|test|validation|valid|val)"
     r"((?:[-_. ](?:matched|mismatched|hard|alpha_?\d+|r\d))*)(?![^\W_])"
 )
-_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\.", re.I)
 
 log = logging.getLogger("relgrid")
 
@@ -52,14 +51,14 @@ def language_folders(folder: Path) -> dict[str, Path]:
 
 def _files_in(folder: Path, layout: Layout, languages: Sequence[str]) -> list[Path]:
     if not (by_language := language_folders(folder)):
-        return _data_files(folder, layout)
+        return _files_of_pairs(folder, layout)
     if not (places := [by_language[code] for code in languages if code in by_language]):
         raise RelgridError(
             f"{folder} has the languages {','.join(by_language)}. Name one or more of them with "
             "--hypothesis-language."
         )
     _mention(set(folder.iterdir()) - set(by_language.values()), "its name is no language's code")
-    return [file for place in places for file in _data_files(place, layout)]
+    return [file for place in places for file in _files_of_pairs(place, layout)]
 
 
 def _mention(places: Iterable[Path], reason: str) -> None:
@@ -68,24 +67,16 @@ def _mention(places: Iterable[Path], reason: str) -> None:
 
 
 def _has_splits(place: Path) -> bool:
-    return any(_SPLIT.search(path.name.lower()) for path in _candidates(place))
+    return any(_SPLIT.search(path.name.lower()) for path in data_files(place.glob("*")))
 
 
 def _places(folder: Path) -> list[Path]:
     return [folder / "maindata", folder / "data" / "maindata", folder, folder / "data"]
 
 
-def _candidates(place: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(place.glob("*"), key=_natural_order)
-        if path.is_file() and name_parts(path)[1] in READERS and not _NOT_DATA.match(path.name)
-    ]
-
-
-def _data_files(folder: Path, layout: Layout) -> list[Path]:
+def _files_of_pairs(folder: Path, layout: Layout) -> list[Path]:
     for place in _places(folder):
-        files = _candidates(place)
+        files = data_files(place.glob("*"))
         by_stem: dict[str, list[Path]] = {}
         for path in files:
             if _SPLIT.search(path.name.lower()) or _has_pairs(path, layout):
@@ -97,10 +88,6 @@ def _data_files(folder: Path, layout: Layout) -> list[Path]:
         f"{folder} has no data file with a premise and a hypothesis column. "
         "Name the files themselves to see what they lack."
     )
-
-
-def _natural_order(path: Path) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), path.name)
 
 
 def _has_pairs(path: Path, layout: Layout) -> bool:

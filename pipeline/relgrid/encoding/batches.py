@@ -10,10 +10,17 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 from relgrid.arrays import Array, number_items, offsets_of, rows_of
 
 
+def plain_copy(tokenizer: Tokenizer) -> Tokenizer:
+    """One that neither pads nor cuts."""
+    copy = Tokenizer.from_str(tokenizer.to_str())
+    copy.no_padding()
+    copy.no_truncation()
+    return copy
+
+
 class Batcher:
     def __init__(self, tokenizer: Tokenizer, max_length: int) -> None:
-        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
-        self.tokenizer.no_padding()
+        self.tokenizer = plain_copy(tokenizer)
         self.tokenizer.enable_truncation(max_length)
         self.max_length = max_length
         self.frame = self.tokenizer.encode("").ids

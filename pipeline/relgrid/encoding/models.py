@@ -65,12 +65,10 @@ def loading(model: Model, flag: str, trust_remote_code: bool = False) -> Iterato
     The hub is not asked once every file is here that an earlier block for this flag needed. For a
     model that is only partly here it must be: a missing modules.json would change the pooling.
     """
-    from huggingface_hub import constants
     from transformers.utils.logging import disable_progress_bar
 
     disable_progress_bar()
-    repository = Path(constants.HF_HUB_CACHE, f"models--{model.name.replace('/', '--')}")
-    snapshot, lists = repository / "snapshots" / model.revision, Cache(repository / ".relgrid")
+    snapshot, lists = local_folder(model), Cache(_repository(model) / ".relgrid")
     key = digest(model.revision, flag)
     needed = None if model.folder else lists.recall("loaded", key)
     whole = bool(needed and all((snapshot / name).exists() for name in needed))
@@ -111,16 +109,19 @@ def quietly() -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _config_file(model: Model) -> Path | None:
-    if model.folder:
-        return next(model.folder.glob("config.json"), None)
-    from huggingface_hub import try_to_load_from_cache
+def local_folder(model: Model) -> Path:
+    """Where its files are, as far as they have been downloaded."""
+    return model.folder or _repository(model) / "snapshots" / model.revision
 
-    found = try_to_load_from_cache(model.name, "config.json", revision=model.revision)
-    return Path(found) if isinstance(found, str) else None
+
+def _repository(model: Model) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE, f"models--{model.name.replace('/', '--')}")
 
 
 def is_english_only(model: Model) -> bool:
     """As far as its vocabulary is one of the well-known English ones."""
-    config = json.loads(path.read_bytes()) if (path := _config_file(model)) else {}
+    path = local_folder(model) / "config.json"
+    config = json.loads(path.read_bytes()) if path.exists() else {}
     return config.get("vocab_size") in _ENGLISH_VOCABULARIES or config.get("model_type") == "albert"

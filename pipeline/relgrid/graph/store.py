@@ -79,6 +79,10 @@ class Graph:
         return find_all(self.tables[table].key, keys)
 
 
+def is_graph(folder: Path) -> bool:
+    return (folder / "terms.id.npy").exists()
+
+
 def save_terms(folder: Path, terms: "pa.LargeStringArray", ids: Array) -> None:
     offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
     text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])

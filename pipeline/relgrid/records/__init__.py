@@ -1,7 +1,8 @@
 """Rows from the files that people keep tables in. Pairs, triples and templates all read here."""
 
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,12 +25,23 @@ READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
     ".txt": read_delimited,
     ".xlsx": read_workbook,
 }
+_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\.", re.I)
 
 
 def name_parts(path: Path) -> tuple[str, str]:
     """`Dev.TSV.gz` -> ("Dev", ".tsv")."""
     plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     return plain.stem, plain.suffix.lower()
+
+
+def data_files(paths: Iterable[Path]) -> list[Path]:
+    """Those that may hold rows, with part 2 before part 10."""
+    kept = (p for p in paths if name_parts(p)[1] in READERS and not _NOT_DATA.match(p.name))
+    return sorted(filter(Path.is_file, kept), key=_natural_order)
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), str(path))
 
 
 def require_file(path: Path) -> Path:

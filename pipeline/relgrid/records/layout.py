@@ -36,9 +36,9 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def open_text(path: Path) -> IO[str]:
+def open_text(path: Path, newline: str | None = "") -> IO[str]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
+    return opener(path, "rt", encoding="utf-8-sig", newline=newline)
 
 
 def cell_text(value: Any) -> str | None:

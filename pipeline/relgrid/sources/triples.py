@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -12,7 +12,7 @@ from xml.etree.ElementTree import ParseError
 import pyarrow as pa
 
 from relgrid.bundle.manifest import require_unchanged
-from relgrid.cache import Cache, digest
+from relgrid.cache import Cache, digest, read_notes
 from relgrid.errors import RelgridError
 from relgrid.languages import ENGLISH, language_code, prefix, split_term
 from relgrid.records import name_parts, read_records
@@ -23,11 +23,13 @@ from relgrid.sources.source import EDGES, Source, write_edges
 from relgrid.words import as_term, fold
 
 VERSION = 1
+INDUCED = "induced"
+"""In a column named source, it marks the triples that a model supplied."""
 LAYOUT = Layout(
     {
-        "head": ("head", "subject", "start", "source", "from", "node1"),
-        "relation": ("relation", "predicate", "rel", "label", "type"),
-        "tail": ("tail", "object", "end", "target", "to", "node2"),
+        "head": ("head", "subject", "start", "source", "from", "node1", "sub_label", "sub"),
+        "relation": ("relation", "predicate", "rel", "label", "type", "predicate_id", "pred"),
+        "tail": ("tail", "object", "end", "target", "to", "node2", "obj_label"),
         "weight": ("weight", "score", "confidence"),
     },
     required=("head", "relation", "tail"),
@@ -38,22 +40,29 @@ LAYOUT = Layout(
 def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
     with obtain(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
 
-        def convert(folder: Path) -> None:
-            is_graph = name_parts(path)[1] == ".graphml"
-            records = _graphml(path) if is_graph else read_records(path, LAYOUT)
-            if not write_edges(folder, edge_tables(records, path)):
+        def convert(folder: Path) -> bool:
+            """Returns whether the triples are induced."""
+            records = triple_records(path, LAYOUT)
+            if not (first := next(records, None)):
                 raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
+            write_edges(folder, edge_tables(chain([first], records), path))
             require_unchanged(path, sha256)
+            return first.others.get("source") == INDUCED
 
         tables = cache.entry("triples", digest(VERSION, sha256), convert)
-    return Source(file_name(location), None, sha256, None, None, tables)
+    name = file_name(location) + f" ({INDUCED})" * bool(read_notes(tables))
+    return Source(name, None, sha256, None, None, tables)
+
+
+def triple_records(path: Path, layout: Layout) -> Iterator[Record]:
+    return _graphml(path) if name_parts(path)[1] == ".graphml" else read_records(path, layout)
 
 
 def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Table]:
     def edges() -> Iterator[tuple[str, str, str, float]]:
         for row, cells, *_ in records:
             try:
-                head, relation, tail = (_name(cells, role) for role in LAYOUT.required)
+                head, relation, tail = (read_name(cells, role) for role in LAYOUT.required)
                 yield (
                     _term(head),
                     relation.removeprefix("/r/"),
@@ -98,7 +107,7 @@ def _attribute(data: dict[Any, Any], names: Iterable[str], default: Any) -> Any:
     return next((values[name] for name in names if name in values), default)
 
 
-def _name(cells: dict[str, Any], role: str) -> str:
+def read_name(cells: dict[str, Any], role: str) -> str:
     if isinstance(cells[role], list | dict):
         raise ValueError(f"the {role} is not text. Write one triple a row.")
     if text := (cell_text(cells[role]) or "").strip():

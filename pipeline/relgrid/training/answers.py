@@ -1,9 +1,11 @@
 """What a table of predictions says: accuracy, confusion, and agreement with another run's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.errors import RelgridError
@@ -22,6 +24,28 @@ def answers(predictions: pd.DataFrame) -> pd.DataFrame:
 def accuracies(predictions: pd.DataFrame) -> dict[str, float]:
     """For each split that has labels."""
     return answers(predictions).groupby("split", sort=False).right.mean().to_dict()
+
+
+def averaged(tables: Sequence[pa.Table]) -> pa.Table:
+    """The first table, with the mean of the tables' probabilities and what that predicts."""
+    first, keys = tables[0], ["split", "id", "hypothesis"]
+    if any(not table.select(keys).equals(first.select(keys)) for table in tables):
+        raise RelgridError(
+            "The runs read these inputs differently. Name the columns, as with --id-column."
+        )
+    frames = [pd.DataFrame(table["probabilities"].to_pylist()) for table in tables]
+    shares = (pd.concat(frames).groupby(level=0).mean()).astype("float32")
+    predicted = shares.idxmax(axis=1)
+    if "group" in first.column_names:
+        best = (
+            shares[CORRECT].groupby([first[key].to_numpy() for key in ("split", "group")]).idxmax()
+        )
+        predicted = pd.Series(INCORRECT, shares.index).mask(shares.index.isin(best), CORRECT)
+    new = {
+        "prediction": pa.array(predicted, pa.string()),
+        "probabilities": pa.Table.from_pandas(shares, preserve_index=False).to_struct_array(),
+    }
+    return pa.table(dict(zip(first.column_names, first.columns, strict=True)) | new)
 
 
 def by_language(predictions: pd.DataFrame) -> dict[str, dict[str, Any]]:

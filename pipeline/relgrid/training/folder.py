@@ -41,6 +41,13 @@ def read_record(folder: Path) -> Record:
     )
 
 
+def finished_model(run: Path) -> Path:
+    read_record(run)
+    if not (run / METRICS).exists():
+        raise RelgridError(f"{run} has not finished. Run its training command again to resume it.")
+    return run / MODEL
+
+
 def previous_run(out: Path) -> Record | None:
     """The record of the run there, if any. Refuses whatever is not relgrid's to write into."""
     if out.is_file():

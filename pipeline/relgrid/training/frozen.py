@@ -31,6 +31,7 @@ def tuning_settings(settings: TrainSettings) -> TrainSettings:
         epochs=settings.tuning_epochs,
         batch_size=settings.batch_size,
         optimizer=settings.optimizer,
+        reward=settings.reward,
     )
 
 

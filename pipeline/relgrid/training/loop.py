@@ -48,14 +48,15 @@ class Loop:
         self.stepper = self.accelerator.prepare(self.optimizer)
 
     def fit(
-        self, pairs: Pairs, dev_accuracy: Callable[[], float] | None, checkpoint: Path
+        self, pairs: Pairs, dev_accuracy: Callable[[], float] | None, checkpoint: Path | None
     ) -> Progress:
         """Leaves the model with the weights of its best epoch."""
         settings, scaler = self.settings, self.accelerator.scaler
         steps = math.ceil(pairs.items / settings.batch_size)
         progress = Progress()
         best: Weights = {}
-        if checkpoint.exists():
+        resumes = checkpoint and checkpoint.exists()
+        if checkpoint and resumes:
             progress, weights, best = load_checkpoint(checkpoint, self.optimizer)
             self.model.load_state_dict(weights, strict=False)
             if scaler and progress.scaler:
@@ -67,7 +68,8 @@ class Loop:
         def save() -> None:
             nonlocal saved
             progress.scaler = scaler.state_dict() if scaler else {}
-            save_checkpoint(checkpoint, progress, self.weights, best, self.optimizer)
+            if checkpoint:
+                save_checkpoint(checkpoint, progress, self.weights, best, self.optimizer)
             saved = time.monotonic()
 
         def close(epoch: int) -> None:
@@ -82,7 +84,7 @@ class Loop:
                 best.update({n: w.detach().to("cpu", copy=True) for n, w in self.weights.items()})
 
         starts_trained = self.model.backbone and self.model.backbone.keeps_head
-        if starts_trained and dev_accuracy and settings.epochs and not checkpoint.exists():
+        if starts_trained and dev_accuracy and settings.epochs and not resumes:
             close(0)
         for epoch in range(progress.step // steps + 1, settings.epochs + 1):
             if dev_accuracy and epoch - 1 - progress.best_epoch() >= settings.patience:

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from relgrid.bundle.example import Example
@@ -13,17 +14,26 @@ from relgrid.bundle.tensors import Batch
 
 
 class Objective:
-    """Cross-entropy over the labels."""
+    """(1 - reward) x cross-entropy - reward x the expected share of annotators who agree."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        self.labels = list(labels)
+    def __init__(self, labels: Sequence[str], reward: float = 0) -> None:
+        self.labels, self.reward = list(labels), reward
 
     def targets(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        return {"labels": torch.tensor([self.labels.index(str(e.label)) for e in examples])}
+        targets = {"labels": torch.tensor([self.labels.index(str(e.label)) for e in examples])}
+        if self.reward:
+            votes = (example.annotator_labels or [example.label] for example in examples)
+            shares = [[of.count(label) / len(of) for label in self.labels] for of in votes]
+            targets["rewards"] = torch.tensor(shares)
+        return targets
 
     def loss(self, logits: Tensor, targets: Batch) -> Tensor:
         """Summed, so that the pieces of a batch add up."""
-        return torch.nn.functional.cross_entropy(logits, targets["labels"], reduction="sum")
+        entropy = functional.cross_entropy(logits, targets["labels"], reduction="sum")
+        if not self.reward:
+            return entropy
+        rewards = targets.get("rewards", functional.one_hot(targets["labels"], logits.shape[1]))
+        return (1 - self.reward) * entropy - self.reward * (logits.softmax(1) * rewards).sum()
 
     def decide(self, logits: Tensor, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """([rows, labels] probabilities, [rows] the predicted labels' numbers)."""
@@ -55,8 +65,8 @@ class ChoiceObjective(Objective):
         return pad_sequence(list(scores), batch_first=True, padding_value=-torch.inf)
 
 
-def objective_for(labels: Sequence[str], has_questions: bool) -> Objective:
-    return (ChoiceObjective if has_questions else Objective)(labels)
+def objective_for(labels: Sequence[str], has_questions: bool, reward: float = 0) -> Objective:
+    return (ChoiceObjective if has_questions else Objective)(labels, reward)
 
 
 def _question(example: Example) -> str | None:

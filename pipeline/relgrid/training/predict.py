@@ -3,8 +3,9 @@
 import logging
 import tempfile
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,10 @@ from relgrid.config import resolve
 from relgrid.encoding.models import Model
 from relgrid.errors import RelgridError
 from relgrid.files import whole
-from relgrid.settings import cache_root
-from relgrid.training.answers import accuracies
-from relgrid.training.folder import METRICS, MODEL, Record, read_record
+from relgrid.outputs import destination
+from relgrid.settings import as_texts, cache_root
+from relgrid.training.answers import accuracies, averaged
+from relgrid.training.folder import RECORD, Record, finished_model, read_record
 from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.models import BACKBONE, Blueprint, Classifier, make_model
 from relgrid.training.objective import objective_for
@@ -32,28 +34,50 @@ from relgrid.training.scoring import score
 from relgrid.training.settings import MachineSettings, PredictSettings, TrainSettings
 from relgrid.training.splits import require_one_kind
 
+_OWN_COLUMNS = ("prediction", "probabilities", "links")
 log = logging.getLogger("relgrid")
 
 
 def predict(run: Any, inputs: Any, **settings: Any) -> Any:
-    """A DataFrame with a row for each pair. `inputs` is a bundle, or as for `build`."""
+    """A DataFrame with a row for each pair. `inputs` is a bundle, or as for `build`.
+
+    With a list of runs, their probabilities are averaged.
+    """
     if isinstance(inputs, reader.Bundle):
         inputs = inputs.store.root
     if has_frames(inputs):
         settings.setdefault("tables", ".")
     paths = as_inputs(inputs, Cache(cache_root(settings.get("cache"))))
-    return run_prediction(run, resolve(PredictSettings, settings | {"inputs": paths})).to_pandas()
+    chosen = resolve(PredictSettings, settings | {"inputs": paths})
+    return run_prediction(as_texts(run), chosen).to_pandas()
 
 
-def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
-    run = Path(run).expanduser()
-    record, hardware = read_record(run), Hardware.choose(settings)
-    out = _destination(settings.out)
+def run_prediction(runs: Sequence[str | Path], settings: PredictSettings) -> pa.Table:
+    """Several runs' probabilities are averaged. The links listed are those of the first."""
+    records = {(path := Path(run).expanduser()): read_record(path) for run in runs}
+    out = settings.out and destination(settings.out, ".parquet", _OWN_COLUMNS)
+    tasks = {tuple(record["bundle"]["labels"]) for record in records.values()}
+    if len(tasks) != 1:
+        raise RelgridError("Name one run, or several that were trained on the same labels.")
+    with memory_advice("Pass a smaller --batch-size."):
+        answers = [_answers(run, record, settings) for run, record in records.items()]
+    predictions = averaged(answers) if len(answers) > 1 else answers[0]
+    if out:
+        with whole(out) as draft:
+            pq.write_table(predictions, draft)
+    return predictions
+
+
+def leading_runs(arguments: Sequence[str]) -> int:
+    """The first argument is a run, and so is each next one that has a run's record."""
+    is_run = ((Path(argument).expanduser() / RECORD).exists() for argument in arguments[1:])
+    return 1 + len(list(takewhile(bool, is_run)))
+
+
+def _answers(run: Path, record: Record, settings: PredictSettings) -> pa.Table:
+    hardware = Hardware.choose(settings)
     model = open_model(run, record, settings).to(hardware.device)
-    with (
-        tempfile.TemporaryDirectory(prefix="relgrid-") as scratch,
-        memory_advice("Pass a smaller --batch-size."),
-    ):
+    with tempfile.TemporaryDirectory(prefix="relgrid-") as scratch:
         if len(settings.inputs) == 1 and Path(settings.inputs[0], MANIFEST).expanduser().exists():
             bundle = reader.open(settings.inputs[0])
             require_same_links(run, record, bundle, model)
@@ -69,20 +93,14 @@ def run_prediction(run: str | Path, settings: PredictSettings) -> pa.Table:
                 "--label-names names numbered labels.",
                 ", ".join(sorted(strange)), ", ".join(labels),
             )  # fmt: skip
-        predictions = pa.concat_tables(
+        return pa.concat_tables(
             score(model, pairs, objective, hardware, settings.batch_size, settings.top_links)
             for pairs in (Pairs(bundle, split, model, reads) for split in bundle)
         )
-    if out:
-        with whole(out) as draft:
-            pq.write_table(predictions, draft)
-    return predictions
 
 
 def open_model(run: Path, record: Record, machine: MachineSettings) -> Classifier:
-    if not (run / METRICS).exists():
-        raise RelgridError(f"{run} has not finished. Run its training command again to resume it.")
-    stored = run / MODEL
+    stored = finished_model(run)
     # The stored backbone has the labels' names.
     values = record["settings"] | machine.part(MachineSettings) | {"backbone_labels": None}
     if unknown := values.keys() - TrainSettings.model_fields.keys():
@@ -117,22 +135,3 @@ def prediction_lines(predictions: pa.Table, pairs: bool = True) -> Iterator[str]
 
 def _printable(text: str) -> str:
     return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
-
-
-def _destination(out: str | None) -> Path | None:
-    if out is None:
-        return None
-    path = Path(out).expanduser()
-    if path.suffix.lower() != ".parquet" or path.is_dir():
-        raise RelgridError(f"{out} is not the name of a Parquet file. Pass --out FILE.parquet.")
-    if path.exists() and not _is_ours(path):
-        raise RelgridError(f"{out} exists, and predict did not write it. Pass another --out.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        return {"prediction", "probabilities", "links"} <= set(pq.read_schema(path).names)
-    except pa.ArrowException:
-        return False

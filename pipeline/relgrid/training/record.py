@@ -16,7 +16,7 @@ from relgrid.errors import RelgridError
 from relgrid.files import whole
 from relgrid.settings import cache_root
 from relgrid.sources.network import public
-from relgrid.training.folder import FORMAT, GRAPH, Record
+from relgrid.training.folder import FORMAT, GRAPH, Record, finished_model
 from relgrid.training.settings import ProcessSettings, TrainSettings
 
 _OF_THE_BUNDLE = ("labels", "relations", "encoder", "linker", "settings", "sources", "facts")
@@ -41,6 +41,9 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
         elif location and path.exists():
             deciding[name] = path.resolve().name
             digests[name] = folder_digest(path) if path.is_dir() else file_digest(path)
+    if markers := settings.marker_folder:
+        deciding["marker_run"] = markers.resolve().name
+        digests["marker_run"] = folder_digest(finished_model(markers))
     graph = bundle.manifest["graph"]
     root = bundle.store.root
     built_in = (root.parents[1] if root.parent.name == versions.VERSIONS else root) / graph["cache"]

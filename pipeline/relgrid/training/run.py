@@ -111,6 +111,8 @@ def _destination(settings: TrainSettings) -> Path:
     folder.previous_run(out)
     if Path(settings.backbone).expanduser().resolve().is_relative_to((out / MODEL).resolve()):
         raise RelgridError(f"The backbone is part of the run in {out}. Pass another --out.")
+    if settings.marker_folder and settings.marker_folder.resolve() == out.resolve():
+        raise RelgridError(f"{out} is the marker run itself. Pass another --out.")
     if cache_root(settings.cache).resolve().is_relative_to(out.resolve()):
         raise RelgridError(f"The cache would lie inside {out}. Pass another --out or --cache.")
     return out
@@ -121,7 +123,9 @@ class _Run:
         self.out, self.bundle = out, reader.open(str(settings.bundle))
         require_one_kind(self.bundle, self.bundle.has_questions)
         self.settings = settings = with_backbone(settings, self.bundle)
-        self.objective = objective_for(self.bundle.labels, self.bundle.has_questions)
+        self.objective = objective_for(
+            self.bundle.labels, self.bundle.has_questions, settings.reward_share
+        )
         self.record = describe_run(settings, self.bundle, out)
         earlier = folder.previous_run(out)
         has_results = any((out / name).exists() for name in (CHECKPOINT, METRICS))

@@ -1,5 +1,6 @@
 """The settings of training and predicting. Importing them loads no numerical library."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter
@@ -7,8 +8,9 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 from relgrid.settings import Languages, Names, ReadSettings, Settings, Text, Texts
 
 ModelName = Literal[
-    "trans-kblstm", "transformer", "tok-ktrans", "kg-explicit", "cat", "att", "relation-counts"
-]
+    "trans-kblstm", "transformer", "tok-ktrans", "kg-explicit", "cat", "att", "relation-counts",
+    "dman", "sentence-encoder",
+]  # fmt: skip
 """Each has a file of its name in `models/`."""
 
 
@@ -79,6 +81,9 @@ class LoopSettings(Settings):
     """The learning rate of every new layer."""
     optimizer: Literal["adamw", "adagrad"] = "adamw"
     """adamw warms up and then decays linearly; adagrad keeps its rates."""
+    reward: float | None = Field(None, ge=0, le=1)
+    """The share of the loss that is minus the expected agreement with the annotators. The rest is
+    cross-entropy. Without it: 0.8 for dman, else 0."""
 
 
 class ModelSettings(Settings):
@@ -89,16 +94,18 @@ class ModelSettings(Settings):
     tuning_epochs: int = Field(3, ge=1)
     """The epochs of that fine-tuning."""
     links: Literal["vectors", "relations", "random", "none"] = "vectors"
-    """What trans-kblstm gets for a link: its sentence's vector, a learned vector for its relation
-    and direction, a random vector, or no links at all."""
+    """What trans-kblstm and dman get for a link: its sentence's vector, a learned vector for its
+    relation and direction, a random vector, or no links at all."""
     no_mix_skip: bool = False
     """trans-kblstm: leave out the skip from the backbone's output to the classifier."""
     lstm_size: int = Field(128, ge=2, multiple_of=2)
-    """trans-kblstm: the size of the BiLSTM's state in each direction."""
+    """The size of each BiLSTM's state in each direction."""
     dropout: float = Field(0.2, ge=0, lt=1)
-    """trans-kblstm: dropout in the knowledge branch."""
+    """Dropout in and around the BiLSTMs."""
     word_vectors: Text | None = None
-    """trans-kblstm: a text file of word vectors, such as GloVe's. Without it: the backbone's."""
+    """For the BiLSTMs: a text file of word vectors, such as GloVe's. Without it: the backbone's."""
+    marker_run: Text | None = None
+    """dman and sentence-encoder: a run of sentence-encoder on mined markers, or none."""
     wordnet: Text = "official"
     """kg-explicit: the WordNet with the definitions: a zip, a folder, a URL, or official (3.0, an
     11 MB download, once)."""
@@ -117,6 +124,15 @@ class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSetting
     """The bundle's folder."""
     out: Text | None = None
     """The folder for the results."""
+
+    @property
+    def reward_share(self) -> float:
+        return 0.8 * (self.model == "dman") if self.reward is None else self.reward
+
+    @property
+    def marker_folder(self) -> Path | None:
+        is_given = self.marker_run and self.marker_run.lower() != "none"
+        return Path(str(self.marker_run)).expanduser() if is_given else None
 
 
 class PredictSettings(ReadSettings, MachineSettings):
@@ -141,7 +157,7 @@ def _numbers(value: Any) -> list[str]:
 class GridAxes(Settings):
     models: Names = ["transformer", "no-links", "random-vectors", "trans-kblstm"]
     """Models and ablations (comma-separated): any --model, no-links, random-vectors, relations,
-    no-mix-skip, frozen."""
+    no-mix-skip, frozen, no-encoder, no-reward."""
     backbones: Names = []
     """Backbones (comma-separated). Without it: --backbone."""
     fractions: Annotated[list[float], BeforeValidator(_numbers)] = []

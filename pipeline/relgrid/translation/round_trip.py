@@ -45,9 +45,9 @@ def chunks(texts: Sequence[str]) -> Iterator[list[str]]:
 class RoundTrips:
     """The models are loaded only when a chunk is not in the cache."""
 
-    def __init__(self, settings: TranslateSettings, cache: Cache) -> None:
+    def __init__(self, settings: TranslateSettings, cache: Cache, flag: str = "--model") -> None:
         self.settings, self.cache, self.hardware = settings, cache, Hardware.choose(settings)
-        self.model = find_model(settings.model, None, "--model")
+        self.model = find_model(settings.model, None, flag)
         self.scorer = find_model(settings.scorer, None, "--scorer")
 
     def __call__(self, texts: list[str], source: str, target: str) -> list[Trip]:

@@ -6,6 +6,8 @@ from relgrid.languages import ENGLISH
 from relgrid.settings import Languages, ReadSettings, Text, Texts
 from relgrid.training.settings import MachineSettings
 
+TRANSLATOR = "google/madlad400-3b-mt"
+
 
 class TranslateSettings(ReadSettings, MachineSettings):
     inputs: Texts = []
@@ -16,7 +18,7 @@ class TranslateSettings(ReadSettings, MachineSettings):
     """The language to translate into, or several (comma-separated)."""
     hypothesis_language: Languages = [ENGLISH]
     """The hypotheses' own language, or several."""
-    model: Text = "google/madlad400-3b-mt"
+    model: Text = TRANSLATOR
     """A translation model's name or folder: MADLAD-400, NLLB, or a T5 that takes instructions."""
     scorer: Text = "google-bert/bert-base-multilingual-cased"
     """The model whose states BERTScore compares."""

@@ -24,6 +24,8 @@ VARIANTS: dict[str, dict[str, Any]] = {name: {"model": name} for name in get_arg
         "frozen": {"freeze": "tuned"},
     }.items()
 }
+VARIANTS["no-encoder"] = {"model": "dman", "marker_run": "none"}
+VARIANTS["no-reward"] = {"model": "dman", "reward": 0}
 _USUAL_BASELINES = ("transformer", "no-links")
 _SAME_FOR_ALL = {"bundle", "out", "backbone", "fraction", "seed", "train_split", "dev_split"}
 

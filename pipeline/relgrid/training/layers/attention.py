@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from relgrid.bundle.tensors import Batch, LinkPooling, link_shares
+from relgrid.bundle.tensors import Batch, LinkPooling, dense_relations
 
 FIRST_LINK_BIAS = 2.0
 """From the start a linked word gets e ** 2 times the attention of any other."""
@@ -20,6 +20,18 @@ class Attended(NamedTuple):
     """[B, heads, words, the other side's words]"""
 
 
+class LinkBias(nn.Linear):
+    """b A[i, j] + w . R[i, j] for each head, as [B, P, H, heads]."""
+
+    def __init__(self, vector_size: int, heads: int) -> None:
+        super().__init__(vector_size, heads)
+        nn.init.constant_(self.bias, FIRST_LINK_BIAS)
+
+    def forward(self, batch: Batch) -> Tensor:  # type: ignore[override]
+        per_vector = super().forward(batch["link_vectors"])
+        return dense_relations({**batch, "link_vectors": per_vector})
+
+
 class KnowledgeAttention(nn.Module):
     """With A[i, j] = 1 for a linked cell, and R[i, j] the mean of its links' vectors:
 
@@ -32,17 +44,12 @@ class KnowledgeAttention(nn.Module):
         self.heads = heads
         self.query_key_value = nn.Linear(size, 3 * size)
         self.output = nn.Linear(size, size)
-        self.link_bias = nn.Linear(vector_size, heads)
-        """Its bias is b, and its weight is w."""
-        nn.init.constant_(self.link_bias.bias, FIRST_LINK_BIAS)
+        self.link_bias = LinkBias(vector_size, heads)
         self.pooling = LinkPooling(vector_size, knowledge_size)
 
     def forward(self, p: Tensor, h: Tensor, batch: Batch) -> tuple[Attended, Attended]:
         """States [B, P, size] and [B, H, size]; the batch gives the masks and the links."""
-        per_link = self.link_bias(batch["link_vectors"])[batch["link_vector_index"]]
-        per_link = per_link * link_shares(batch)[:, None]
-        bias = per_link.new_zeros(len(p), p.shape[1], h.shape[1], self.heads)
-        bias = bias.index_put(batch["link_index"].unbind(1), per_link, accumulate=True)
+        bias = self.link_bias(batch)
         of_p, of_h = (
             self.query_key_value(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
             for states in (p, h)

@@ -35,6 +35,9 @@ class BiLSTM(nn.Module):
 def mean_and_max(states: Tensor, mask: Tensor) -> Tensor:
     """[B, words, size] -> [B, 2 * size], which is 0 for a text without words."""
     kept = mask[..., None]
-    mean = (states * kept).sum(1) / kept.sum(1).clamp(min=1)
-    highest = states.masked_fill(~kept, torch.finfo(states.dtype).min).max(1).values
-    return torch.cat([mean, highest * kept.any(1)], -1)
+    return torch.cat([(states * kept).sum(1) / kept.sum(1).clamp(min=1), highest(states, mask)], -1)
+
+
+def highest(states: Tensor, mask: Tensor) -> Tensor:
+    kept = mask[..., None]
+    return states.masked_fill(~kept, torch.finfo(states.dtype).min).max(1).values * kept.any(1)

@@ -1,0 +1,35 @@
+"""Settings as flags, in the groups that a command's help shows."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+from pydantic.fields import FieldInfo
+
+from relgrid import settings as kinds
+from relgrid_flows.signatures import describe
+
+_MAIN = Group.create_ordered("Main")
+Main = Parameter(group=_MAIN)
+Json = Annotated[bool, Main, Parameter(name="--json")]
+
+
+def flags_by(**headings: type[kinds.Settings]) -> Callable[[str, FieldInfo], Any]:
+    """A flag stands under the first heading whose settings have it, else under Main."""
+    groups = {kind: Group.create_ordered(heading) for heading, kind in headings.items()}
+
+    def flag(name: str, field: FieldInfo) -> Any:
+        group = next((group for kind, group in groups.items() if name in kind.model_fields), _MAIN)
+        return Annotated[field.annotation | None, Parameter(help=describe(field), group=group)]  # type: ignore[operator]
+
+    return flag
+
+
+flag = flags_by(
+    Graphs=kinds.SourceSettings,
+    Languages=kinds.LanguageSettings,
+    Links=kinds.LinkSettings,
+    Reading=kinds.ReadSettings,
+    Facts=kinds.FactSettings,
+    Encoder=kinds.EncoderSettings,
+)

@@ -1,0 +1,1 @@
+"""Plain text into (first clause, discourse marker, second clause)."""

@@ -1,0 +1,1 @@
+"""What a masked language model knows of a graph: probes, prompts, and induced edges."""

@@ -1,0 +1,56 @@
+"""Fine-tune a language model to tell a relation's pairs from others, in the usual training loop."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from relgrid.arrays import Array
+from relgrid.building.api import build
+from relgrid.probing.knowledge import Pair
+from relgrid.probing.prompts import fill
+from relgrid.training.hardware import Hardware, memory_advice
+from relgrid.training.loop import Loop
+from relgrid.training.models import Blueprint, make_model
+from relgrid.training.objective import Objective
+from relgrid.training.pairs import Pairs
+from relgrid.training.scoring import score
+
+LABELS = TRUE, FALSE = "true", "false"
+_NO_LINKS = {"conceptnet": "none", "wordnet": "none", "encoder": "none", "method": "paper"}
+
+
+def classifier_confidence(
+    blueprint: Blueprint,
+    prompts: Sequence[str],
+    true: Sequence[Pair],
+    false: Sequence[Pair],
+    asked: Sequence[Pair],
+) -> Array:
+    """For each asked pair, the mean over the prompts of the probability that it is true."""
+
+    def sentences(pairs: Sequence[Pair], label: str | None) -> pd.DataFrame:
+        texts = [fill(prompt, *pair) for pair in pairs for prompt in prompts]
+        return pd.DataFrame({"premise": texts, "hypothesis": "", "label": label})
+
+    settings, objective = blueprint.settings, Objective(LABELS)
+    splits = {
+        "train": pd.concat([sentences(true, TRUE), sentences(false, FALSE)], ignore_index=True),
+        "asked": sentences(asked, None),
+    }
+    graph = pd.DataFrame(true[:1], columns=["head", "tail"]).assign(relation="RelatedTo")
+    hardware = Hardware.choose(settings)
+    with tempfile.TemporaryDirectory() as name, memory_advice("Pass a smaller --model."):
+        bundle = build(
+            splits, Path(name, "bundle"), triples=graph, cache=Path(name, "cache"), tables="none",
+            **_NO_LINKS,
+        )  # fmt: skip
+        torch.manual_seed(settings.seed)
+        model = make_model(blueprint).to(hardware.device)
+        training, new = (Pairs(bundle, split, model, "all") for split in splits)
+        Loop(model, objective, settings, hardware).fit(training, None, None)
+        shares = score(model, new, objective, hardware, 128)["probabilities"].combine_chunks()
+    return np.reshape(shares.field(TRUE).to_numpy(), (-1, len(prompts))).mean(1)

@@ -1,0 +1,117 @@
+"""Any masked language model, with its output layer applied to the blanks alone."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+from relgrid.arrays import Array, number_items
+from relgrid.encoding import devices
+from relgrid.encoding.batches import plain_copy
+from relgrid.encoding.engine import Engine
+from relgrid.encoding.models import Model, loading
+from relgrid.encoding.networks import Network, as_network, first_accurate, networks
+from relgrid.errors import RelgridError
+from relgrid.probing.prompts import MASK, OWN_SENTENCE, fill
+from relgrid.training.settings import MachineSettings
+
+MIN_COSINE = 0.999
+"""For one token's state, which varies more than a sentence's mean."""
+_PROBES = [("[X] was born in [Y] .", "Dante"), ("[Y] is a part of a [X] .", "bicycle")]
+log = logging.getLogger("relgrid")
+
+
+class Cloze:
+    def __init__(self, source: Model, settings: MachineSettings) -> None:
+        self.device = devices.choose_device(settings.device)
+        self.tokenizer, self.model = _load(source, settings.trust_remote_code)
+        self.model.to(self.device)
+        self.splitter = plain_copy(self.tokenizer.backend_tokenizer)
+        self.engine = Engine(self.splitter, min(self.tokenizer.model_max_length, 512), self.device)
+        self.tokens = cache(self._tokens)
+        self.exact = self.network = as_network(self.model.base_model)
+        self.width = self.exact(torch.tensor([self.tokens("a")], device=self.device)).shape[-1]
+        texts = [self.question(*probe) for probe in _PROBES]
+        self.path, self.network = first_accurate(
+            networks(self.model.base_model, self.device, settings.precision),
+            lambda network: self._states(network, texts, 1),
+            self._states(self.exact, texts, 1),
+            MIN_COSINE,
+        ) or ("float32", self.exact)
+        log.info("Asking %s, on %s: %s", source.name, devices.describe(self.device), self.path)
+
+    def question(self, prompt: str, head: str, blanks: int = 1) -> str:
+        blank = " ".join([self.tokenizer.mask_token] * blanks)
+        if prompt == OWN_SENTENCE:
+            return blank.join(map(self._as_text, head.split(MASK)))
+        return fill(self._as_text(prompt), self._as_text(head), blank)
+
+    def states(self, texts: Sequence[str], blanks: int = 1, exact: bool = False) -> Array:
+        """[texts x blanks, width]: what the output layer reads at each blank."""
+        distinct, places = number_items(texts)
+        states = self._states(self.exact if exact else self.network, distinct, blanks)
+        if overflowed := np.flatnonzero(~np.isfinite(states).all(1)).tolist():
+            states[overflowed] = self._states(self.exact, [distinct[n] for n in overflowed], blanks)
+        return states[places].reshape(-1, self.width)
+
+    @torch.no_grad()
+    def logits(self, states: Array) -> Tensor:
+        """[states, vocabulary]. Heads differ, so the whole model runs with its states swapped."""
+
+        def swap(_module: Any, _inputs: Any, output: Any) -> None:
+            output["last_hidden_state"] = torch.from_numpy(states).to(self.device)[None]
+
+        with self.model.base_model.register_forward_hook(swap):
+            ids = torch.tensor([[self.tokenizer.mask_token_id]], device=self.device)
+            return self.model(input_ids=ids).logits[0]
+
+    def is_spaced(self, prompt: str) -> bool:
+        """Whether the blank takes the token that a word has after a space."""
+        ignores_spaces = self.tokens("the", True) == self.tokens("the", False)
+        return ignores_spaces or prompt == OWN_SENTENCE or " [Y]" in prompt
+
+    def _tokens(self, term: str, spaced: bool = True) -> list[int]:
+        """None, if the model cannot spell the term."""
+        ids = self.splitter.encode(" " * spaced + self._as_text(term), add_special_tokens=False).ids
+        return [] if self.tokenizer.unk_token_id in ids else ids
+
+    def _as_text(self, text: str) -> str:
+        """A term that spells a special token must not act as one."""
+        for special in self.tokenizer.all_special_tokens if "[" in text or "<" in text else ():
+            text = text.replace(special, f"{special[0]} {special[1:]}")
+        return text
+
+    def _states(self, network: Network, texts: Sequence[str], blanks: int) -> Array:
+        def compute(ids: Tensor) -> Tensor:
+            is_blank = ids == self.tokenizer.mask_token_id
+            if (lacking := is_blank.sum(1) != blanks).any():
+                start = self.tokenizer.decode(ids[lacking][0, 1:12])
+                raise RelgridError(
+                    f"The question that begins {start!r} is longer than the model's "
+                    f"{self.engine.batcher.max_length} tokens. Shorten or delete that fact."
+                )
+            return network(ids, is_blank).reshape(len(ids), -1)
+
+        return self.engine.run(texts, compute, blanks * self.width)
+
+
+def _load(source: Model, trust_remote_code: bool) -> tuple[Any, Any]:
+    with loading(source, "--model", trust_remote_code) as options:
+        tokenizer = AutoTokenizer.from_pretrained(source.place, **options)
+        if not tokenizer.mask_token:
+            raise RelgridError(f"{source.name} has no mask token. Pass a masked language --model.")
+        model, found = AutoModelForMaskedLM.from_pretrained(
+            source.place, dtype=torch.float32, use_safetensors=True, output_loading_info=True,
+            **options,
+        )  # fmt: skip
+    if found["missing_keys"]:
+        raise RelgridError(
+            f"{source.name} comes without {min(found['missing_keys'])}, so its answers would be "
+            "random. Pass a masked language --model with its output layer."
+        )
+    return tokenizer, model.eval().requires_grad_(False)

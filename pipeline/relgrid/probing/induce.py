@@ -1,0 +1,164 @@
+"""`relgrid induce`: learn a relation from its known pairs, and find more of them."""
+
+import logging
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from relgrid.arrays import Array
+from relgrid.config import resolve
+from relgrid.encoding.models import find_model
+from relgrid.errors import RelgridError
+from relgrid.outputs import destination, write_csv
+from relgrid.probing.candidates import Candidates
+from relgrid.probing.classifier import LABELS, classifier_confidence
+from relgrid.probing.cloze import Cloze
+from relgrid.probing.knowledge import Known, Pair, known_of
+from relgrid.probing.negatives import corrupted
+from relgrid.probing.offsets import offset_confidence
+from relgrid.probing.prompts import OWN_SENTENCE, as_prompt, fill
+from relgrid.probing.proposals import gaps, new_pairs, read_wishes
+from relgrid.probing.ranking import Quiz
+from relgrid.probing.settings import InduceSettings
+from relgrid.probing.sources import chosen, read_knowledge
+from relgrid.relations import Relation, relation_table
+from relgrid.sources.triples import INDUCED
+from relgrid.training.layers.words import TextVectors
+from relgrid.training.models import Blueprint
+from relgrid.training.settings import MachineSettings, TrainSettings
+
+Report = dict[str, Any]
+FIGURES = ("precision", "recall", "f1")
+MIN_HEADS = 8
+JUDGED_PAIRS = 40
+"""This many known pairs judge the prompts."""
+_COLUMNS = ("head", "relation", "tail", "weight", "source", "induced_with")
+_GENERAL = ("[X] and [Y]", "[X] or [Y]", "[X] , [Y]", "[X] ( [Y] )", "[X] is [Y]", "[X] is in [Y]")
+log = logging.getLogger("relgrid")
+
+
+def induce(source: Any, **settings: Any) -> Report:
+    """What `relgrid induce --json` prints. The settings are its flags."""
+    return run_induction(resolve(InduceSettings, settings | {"source": source}))
+
+
+def run_induction(settings: InduceSettings) -> Report:
+    out = settings.out and destination(settings.out, ".csv", _COLUMNS)
+    if settings.candidates and not out:
+        raise RelgridError("Say where the accepted candidates go, with --out FILE.csv.")
+    knowledge = read_knowledge(settings)
+    wanted = chosen(knowledge, settings.relations)
+    too_small = [
+        known.name
+        for known, _ in wanted
+        if len({head for head, _ in known.pairs}) < MIN_HEADS or known.prompt == OWN_SENTENCE
+    ]
+    if not (wanted := [item for item in wanted if item[0].name not in too_small]):
+        raise RelgridError(f"A relation needs pairs of {MIN_HEADS} heads or more. Add some.")
+    induction, relations = _Induction(settings, [known for known, _ in wanted]), {}
+    for known, relation in wanted:
+        strangers = [pair for other, _ in knowledge if other is not known for pair in other.pairs]
+        relations[known.name] = induction.learn(known, relation, strangers)
+        if out:
+            write_csv(out, _COLUMNS, induction.accepted)
+    reports = list(relations.values())
+    return {
+        "model": induction.model.name,
+        **{name: fmean(report[name] for report in reports) for name in FIGURES},
+        "baseline": {
+            name: fmean(report["baseline"][name] for report in reports) for name in FIGURES
+        },
+        **{name: sum(report[name] for report in reports) for name in ("candidates", "accepted")},
+        "too_small": too_small,
+        "relations": relations,
+    }
+
+
+class _Induction:
+    def __init__(self, settings: InduceSettings, everything: list[Known]) -> None:
+        self.settings, self.accepted = settings, list[tuple[Any, ...]]()
+        self.wishes = read_wishes(settings.candidates) if settings.candidates else None
+        self.candidates = Candidates(settings, everything, settings.model)
+        self.model = find_model(settings.model, None, "--model")
+        shared = settings.model_dump(include={"epochs", "backbone_rate", "seed", "word_vectors"})
+        training = TrainSettings(**settings.part(MachineSettings), **shared, model="transformer")
+        self.blueprint = Blueprint(training, {"labels": LABELS}, lambda: self.model)
+        self.cloze, self.vectors = Cloze(self.model, settings), TextVectors(self.blueprint)
+
+    def learn(self, known: Known, relation: Relation, strangers: list[Pair]) -> Report:
+        settings, seed = self.settings, self.settings.seed
+        learning, held = known.divide(settings.held_out, seed)
+        apart = known_of("", strangers).divide(settings.held_out, seed)
+        false, held_false = (
+            corrupted(*of, seed) for of in ((learning, apart[0].pairs), (held, apart[1].pairs))
+        )
+        seen = set(false)
+        tested = held.pairs + [pair for pair in held_false if pair not in seen]
+        if not false:
+            raise RelgridError(
+                f"No false pair can be made for {known.name}. Add more varied pairs."
+            )
+        prompts = self._prompts(learning, relation)
+        log.info("%s: %d pairs, in %s", known.name, len(learning.pairs), " | ".join(prompts))
+        new = []
+        if settings.out:
+            wishes = (
+                gaps(known, strangers, settings.max_facts, seed)
+                if self.wishes is None
+                else self.wishes
+            )
+            new = new_pairs(self.cloze, prompts, known, wishes)
+        confidence = classifier_confidence(
+            self.blueprint, prompts, learning.pairs, false, tested + new
+        )
+        accepted = [
+            (head, known.name, tail, round(share, 4), INDUCED, self.model.name)
+            for (head, tail), share in zip(new, confidence[len(tested) :].tolist(), strict=True)
+            if share >= settings.min_confidence
+        ]
+        self.accepted += sorted(accepted, key=lambda row: -row[3])
+        offsets = offset_confidence(self._vectors, learning.pairs, false, tested)
+        return _figures(confidence[: len(tested)] >= settings.min_confidence, len(held.pairs)) | {
+            "baseline": _figures(offsets >= 0.5, len(held.pairs)),
+            "training_pairs": len(learning.pairs),
+            "true_pairs": len(held.pairs),
+            "corrupted_pairs": len(tested) - len(held.pairs),
+            "candidates": len(new),
+            "accepted": len(accepted),
+            "prompts": prompts,
+        }
+
+    def _prompts(self, learning: Known, relation: Relation) -> list[str]:
+        """Those under which the model best finds each term from the other."""
+        first = self.candidates.first(learning, relation)
+        prompts = [first, *self.candidates.others(first, learning)]
+        if not (self.settings.template or self.settings.prompts):
+            wordings = (text for row in relation_table() for text in (row.forward, row.backward))
+            prompts += map(as_prompt, [*_GENERAL, *wordings])
+        if len(prompts := list(dict.fromkeys(prompts))) <= self.settings.top_prompts:
+            return prompts
+        some = learning.sample(JUDGED_PAIRS, self.settings.seed)
+        turned = known_of("", [pair[::-1] for pair in some.pairs])
+        quizzes = {
+            (is_turned, spaced): Quiz(self.cloze, turned if is_turned else some, spaced)
+            for is_turned in (False, True)
+            for spaced in (False, True)
+        }
+
+        def merit(prompt: str) -> float:
+            both = enumerate([prompt, fill(prompt, "[Y]", "[X]")])
+            ranks = [quizzes[bool(n), self.cloze.is_spaced(p)].ranks({p: 1}) for n, p in both]
+            return float((1 / np.concatenate(ranks)).sum())
+
+        return sorted(prompts, key=merit, reverse=True)[: self.settings.top_prompts]
+
+    def _vectors(self, terms: Any) -> Array:
+        return self.vectors([term.split() for term in terms]).sum(1).numpy()
+
+
+def _figures(is_accepted: Array, true: int) -> Report:
+    """The true pairs come first."""
+    hits, accepted = int(is_accepted[:true].sum()), int(is_accepted.sum())
+    values = hits / max(1, accepted), hits / true, 2 * hits / (accepted + true)
+    return dict(zip(FIGURES, values, strict=True))

@@ -1,0 +1,52 @@
+"""Prompts from sentences that hold both terms of a fact: the words that stand between them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, permutations
+
+from relgrid.probing.knowledge import Known, Pair
+from relgrid.words import fold, folded_words, tokenize
+
+MAX_BETWEEN = 8
+_BETWEEN = re.compile(r"\[X\][^\[\]{}]+\[Y\]|\[Y\][^\[\]{}]+\[X\]")
+Words = tuple[str, ...]
+
+
+def blanked(sentences: Iterable[str], pairs: Sequence[Pair]) -> Iterator[tuple[Pair, str]]:
+    """Each sentence that has a pair's two terms, with [X] and [Y] in their places."""
+    terms = sorted({term for pair in pairs for term in pair})
+    spelled = dict(zip(terms, map(tuple, folded_words(terms)), strict=True))
+    wanted: dict[tuple[Words, Words], list[Pair]] = defaultdict(list)
+    for pair in dict.fromkeys(pairs):
+        wanted[spelled[pair[0]], spelled[pair[1]]].append(pair)
+    phrases, lengths = set(spelled.values()), defaultdict(set)
+    for phrase in filter(None, phrases):
+        lengths[phrase[0]].add(len(phrase))
+    stream = iter(sentences)
+    while batch := list(islice(stream, 4096)):
+        tokens = tokenize(batch)
+        words = list(map(fold, tokens.words))
+        for text, (first, last) in zip(batch, pairwise(tokens.offsets.tolist()), strict=True):
+            mentions = [
+                (phrase, tokens.starts[at], tokens.ends[at + size - 1])
+                for at in range(first, last)
+                for size in lengths.get(words[at], ())
+                if at + size <= last and (phrase := tuple(words[at : at + size])) in phrases
+            ]
+            for (head, a, b), (tail, c, d) in permutations(mentions, 2):
+                for pair in wanted.get((head, tail), ()):
+                    if b <= c:
+                        yield pair, f"{text[:a]}[X]{text[b:c]}[Y]{text[d:]}"
+                    elif d <= a:
+                        yield pair, f"{text[:c]}[Y]{text[d:a]}[X]{text[b:]}"
+
+
+def mined_prompts(known: Known, evidence: dict[Pair, list[str]], count: int) -> list[str]:
+    """Those that the most facts share. Only the facts of `known` have a say."""
+    support: Counter[str] = Counter()
+    for pair in known.pairs:
+        found = (_BETWEEN.search(sentence) for sentence in evidence.get(pair, ()))
+        middles = dict.fromkeys(" ".join(match[0].split()) for match in found if match)
+        support.update(text for text in middles if len(text.split()) <= MAX_BETWEEN + 2)
+    return [f"{text} ." for text, _ in support.most_common(count)]

@@ -1,0 +1,30 @@
+"""The baseline of induction: a relation as one offset between word vectors."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, normalize
+
+from relgrid.arrays import Array
+from relgrid.probing.knowledge import Pair
+
+
+def offset_confidence(
+    vectors: Callable[[Sequence[str]], Array],
+    true: Sequence[Pair],
+    false: Sequence[Pair],
+    asked: Sequence[Pair],
+) -> Array:
+    """A logistic regression on how like the true pairs a pair's offset, head and tail are."""
+    heads, tails = (normalize(vectors(side)) for side in zip(*true, *false, *asked, strict=True))
+    is_true = np.arange(len(heads)) < len(true)
+    features = [(heads * tails).sum(1)]
+    for part in (tails - heads, heads, tails):
+        # Each pair is compared with the true pairs that share neither of its words.
+        apart = np.maximum(heads @ heads[is_true].T, tails @ tails[is_true].T) < 0.9999
+        features.append((normalize(part) * normalize(apart @ part[is_true])).sum(1))
+    rows, known = np.stack(features, 1), len(true) + len(false)
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(rows[:known], is_true[:known])
+    return model.predict_proba(rows[known:])[:, 1]

@@ -1,0 +1,125 @@
+"""`relgrid probe`: the LAMA test, with one prompt or with the best of several."""
+
+import logging
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from relgrid.config import resolve
+from relgrid.encoding.models import find_model
+from relgrid.outputs import destination, write_csv
+from relgrid.probing import ensembles
+from relgrid.probing.candidates import Candidates
+from relgrid.probing.cloze import Cloze
+from relgrid.probing.knowledge import Known
+from relgrid.probing.prompts import OWN_SENTENCE, as_template, starts_with_head
+from relgrid.probing.ranking import Mix, Quiz, figures, long_ranks
+from relgrid.probing.settings import CASED, UNCASED, ProbeSettings
+from relgrid.probing.sources import chosen, read_knowledge
+from relgrid.progress import progress_bar
+from relgrid.relations import Relation
+
+Report = dict[str, Any]
+FIGURES = ("precision_at_1", "precision_at_k", "mrr")
+_COLUMNS = ("name", "symmetric", "forward", "backward", "probed_with")
+log = logging.getLogger("relgrid")
+
+
+def probe(source: Any, **settings: Any) -> Report:
+    """What `relgrid probe --json` prints. The settings are its flags."""
+    return run_probe(resolve(ProbeSettings, settings | {"source": source}))
+
+
+def run_probe(settings: ProbeSettings) -> Report:
+    out = settings.out and destination(settings.out, ".csv", _COLUMNS)
+    knowledge = chosen(read_knowledge(settings), settings.relations)
+    everything = [known for known, _ in knowledge]
+    terms = (term for known in everything for pair in known.pairs for term in pair)
+    name = settings.model or (CASED if any(term != term.lower() for term in terms) else UNCASED)
+    candidates = Candidates(settings, everything, name)
+    firsts = [candidates.first(*item) for item in knowledge]
+    model = find_model(name, None, "--model")
+    cloze, relations, rows = Cloze(model, settings), {}, []
+    with progress_bar("probe", len(knowledge)) as show:
+        for done, ((known, relation), first) in enumerate(zip(knowledge, firsts, strict=True), 1):
+            found = relations[known.name] = _probe(cloze, known, first, candidates, settings)
+            if first != OWN_SENTENCE and found["facts"]:
+                row = _worded(relation, found.get("prompts", {first: 0}), first)
+                symmetric = "yes" if row.symmetric else "no"
+                rows.append((row.name, symmetric, row.forward, row.backward, model.name))
+            show(done)
+    if out:
+        write_csv(out, _COLUMNS, rows)
+    return (
+        {"model": model.name, "k": settings.k}
+        | _totals(list(relations.values()))
+        | {"relations": relations}
+    )
+
+
+def _probe(
+    cloze: Cloze, known: Known, first: str, candidates: Candidates, settings: ProbeSettings
+) -> Report:
+    spaced, k = cloze.is_spaced(first), settings.k
+    learning, reported = known, known
+    if candidates.compares:
+        learning, reported = known.divide(settings.held_out, settings.seed)
+    quiz = seen = Quiz(cloze, reported, spaced)
+    mixes: dict[str, Mix] = {"manual": {first: 1}}
+    report: Report = {"prompt": first}
+    if candidates.compares:
+        seen = Quiz(cloze, learning, spaced)
+        others = [p for p in candidates.others(first, learning) if cloze.is_spaced(p) == spaced]
+        mixes = dict.fromkeys(("manual", "best", "average", "weighted"), mixes["manual"])
+        if seen.pairs:
+            order = list(scores := ensembles.best_first(seen, [first, *others]))
+            top = ensembles.average(order[: settings.top_prompts])
+            weighted = ensembles.learn_weights(seen, order, top)
+            mixes |= {"best": {order[0]: 1}, "average": top, "weighted": weighted}
+            report = {"prompt": order[0], "prompts": scores}
+    methods = {
+        name: figures(quiz.ranks(mix, exact=len(mix) == 1), k) | {"weights": mix}
+        for name, mix in mixes.items()
+    }
+    leading = methods.get(settings.combine, methods["manual"])
+    report |= {name: leading[name] for name in FIGURES} | {
+        "baseline": figures(quiz.baseline(seen), k),
+        "facts": len(quiz.pairs),
+        "several_tokens": len(reported.pairs) - len(quiz.pairs),
+        "for_choosing": len(known.pairs) - len(reported.pairs),
+        "not_sampled": known.total - len(known.pairs),
+    }
+    if settings.score_long:
+        ranks = long_ranks(cloze, reported, report["prompt"])
+        report["long_objects"] = figures(ranks, k) | {"facts": len(ranks)}
+    return report | ({"methods": methods} if candidates.compares else {})
+
+
+def _totals(reports: list[Report]) -> Report:
+    """Each relation weighs the same, as in LAMA."""
+
+    def means(parts: list[Report]) -> Report:
+        scored = [part for part in parts if part["mrr"] is not None]
+        return {name: fmean(part[name] for part in scored) if scored else None for name in FIGURES}
+
+    counts = ("facts", "several_tokens", "for_choosing", "not_sampled")
+    totals = means(reports) | {"baseline": means([report["baseline"] for report in reports])}
+    totals |= {name: sum(report[name] for report in reports) for name in counts}
+    if "long_objects" in reports[0]:
+        long = [report["long_objects"] for report in reports]
+        totals["long_objects"] = means(long) | {"facts": sum(part["facts"] for part in long)}
+    if methods := reports[0].get("methods"):
+        totals["methods"] = {
+            m: means([report["methods"][m] for report in reports]) for m in methods
+        }
+    return totals
+
+
+def _worded(relation: Relation, scores: dict[str, float], first: str) -> Relation:
+    """A link's sentence starts from the premise's word, so each direction has its own winner."""
+    winners = {}
+    for prompt, score in scores.items():
+        side = "forward" if relation.symmetric or starts_with_head(prompt) else "backward"
+        if score >= scores[first]:
+            winners.setdefault(side, as_template(prompt).rstrip(" ."))
+    return replace(relation, **winners)

@@ -1,0 +1,62 @@
+"""The three sets of word pairs that have no header: Google's analogies, BATS and DiffVec."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from relgrid.records import name_parts, readable
+from relgrid.records.layout import open_text, row_error
+
+
+class WordPair(NamedTuple):
+    relation: str
+    head: str
+    tails: list[str]
+    """The first is the one to ask for."""
+
+
+def read_word_pairs(path: Path) -> list[WordPair] | None:
+    """None if the file has none of these layouts."""
+    with readable(path), open_text(path, newline=None) as file:
+        lines = [(row, line.strip()) for row, line in enumerate(file, 1) if line.strip(" \t\n,;")]
+    if lines and lines[0][1].startswith(":"):
+        return list(_google(path, lines))
+    if name_parts(path)[1] == ".txt" and lines and re.fullmatch(r"[^\s,]+\s+\S+", lines[0][1]):
+        return list(_bats(path, lines))
+    return _diffvec(path, lines)
+
+
+def _google(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
+    relation = ""
+    for row, line in lines:
+        if line.startswith(":"):
+            relation = line[1:].strip()
+        elif len(words := line.split()) == 4:
+            yield from (WordPair(relation, words[at], [words[at + 1]]) for at in (0, 2))
+        else:
+            raise row_error(path, row, "an analogy has four words. Mend or delete the line.")
+
+
+def _bats(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
+    for row, line in lines:
+        head, *rest = line.split(None, 1)
+        if not (tails := [tail.strip() for tail in "".join(rest).split("/") if tail.strip()]):
+            raise row_error(path, row, "it has one word. Add the word that answers it.")
+        yield WordPair(name_parts(path)[0], head, tails)
+
+
+def _diffvec(path: Path, lines: list[tuple[int, str]]) -> list[WordPair] | None:
+    """Its relation comes first, which shows in how often that column repeats."""
+    separator = max("\t,;|", key=lambda mark: sum(mark in line for _, line in lines))
+    rows = [[*map(str.strip, next(csv.reader([line], delimiter=separator)))] for _, line in lines]
+    variety = [len(set(column)) for column in zip(*rows, strict=False)]
+    if len(rows) < 2 or len(rows[0]) != 3 or rows[0][0].casefold() != rows[1][0].casefold():
+        return None
+    for (row, _), cells in zip(lines, rows, strict=True):
+        if len(cells) != 3 or not all(cells):
+            raise row_error(path, row, "it is not a relation and two words. Mend or delete it.")
+    if variety[0] >= min(variety[1:]):
+        return None
+    return [WordPair(relation, head, [tail]) for relation, head, tail in rows]
