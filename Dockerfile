@@ -1,7 +1,7 @@
 # One image for the server, the runner and Dask. On Linux, torch brings its own CUDA libraries.
 FROM python:3.11-slim
 
-COPY pyproject.toml constraints.txt README.md /source/
+COPY pyproject.toml constraints.txt README.md LICENSE NOTICE /source/
 COPY pipeline /source/pipeline
 COPY flows /source/flows
 RUN pip install --no-cache-dir -c /source/constraints.txt '/source[dask]' && rm -r /source

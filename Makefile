@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench peers
 
 demo: .venv/.base
 	$(BIN)/relgrid build relgrid.toml
@@ -19,8 +19,17 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.base
+	$(BIN)/python docs/settings.py > docs/settings.md
+
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# These need an older transformers than relgrid does, and so an environment of their own.
+peers:
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet torch==2.13.0 'sentence-transformers[onnx,openvino]' fastembed
+	build/peers/bin/pip uninstall --quiet --yes openvino-telemetry
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -15,8 +15,9 @@ USUAL = (
     "languages",
     "dump",
     "attention",
+    "probing",
 )
-ON_REQUEST = ("scale",)
+ON_REQUEST = ("interfaces", "scale")
 
 if unknown := set(sys.argv[1:]) - {*USUAL, *ON_REQUEST}:
     sys.exit(f"No benchmark {unknown.pop()!r}. Choose from {', '.join(USUAL + ON_REQUEST)}.")

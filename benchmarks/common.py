@@ -5,9 +5,12 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("RELGRID_DATA", ROOT.parent / "shared" / "data"))
@@ -31,16 +34,40 @@ def alone(function, *arguments):
 
 
 def _with_peak(function, arguments):
-    result = function(*arguments)
-    return result, int(
-        re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-    ) / 1024
+    return function(*arguments), _peak("self")
 
 
-def command(*arguments):
-    """(seconds, the finished process) of a relgrid command, start-up included."""
-    line = [sys.executable, "-m", "relgrid_flows", *map(str, arguments)]
-    return timed(subprocess.run, line, capture_output=True, text=True, check=True)
+def _peak(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1024
+
+
+class Done(NamedTuple):
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def measured(line, also=None):
+    """A process's time and peak memory, or the peak of what it makes the process `also` start."""
+    earlier, peak = set(also.children(recursive=True) if also else ()), 0
+    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, line)), stdout=printed, stderr=errors, cwd=ROOT)
+        with ThreadPoolExecutor(1) as pool:
+            ended = pool.submit(lambda: (process.wait(), time.perf_counter()))
+            while not wait([ended], 0.1).done:
+                for each in set(also.children(recursive=True)) - earlier if also else [process]:
+                    with suppress(OSError, TypeError):
+                        peak = max(peak, _peak(each.pid))
+        status, end = ended.result()
+        printed.seek(0), errors.seek(0)
+        if status:
+            raise RuntimeError(errors.read())
+        return Done(end - start, peak, printed.read())
+
+
+def command(*arguments, also=None):
+    return measured([sys.executable, "-m", "relgrid_flows", *arguments], also)
 
 
 def infotabs_bundle(name="infotabs", **settings):

@@ -46,9 +46,12 @@ def prepare():
     return graph.folder, PAPER_STOP_WORDS, SHARD_PAIRS
 
 
-def with_a_dict(stop_words):
-    pairs = json.loads(PAIRS.read_text())
-    start = time.perf_counter()
+def read_pairs():
+    return json.loads(PAIRS.read_text())
+
+
+def by_dict(pairs, stop_words):
+    """For each pair: its words by place on each side, and its links."""
     edges = {}
     with EDGES.open() as file:
         for head, relation, tail in csv.reader(file, delimiter="\t"):
@@ -56,19 +59,24 @@ def with_a_dict(stop_words):
 
     def words(text):
         found = enumerate(match[0].lower() for match in re.finditer(r"[^\W_]+", text))
-        return [(place, word) for place, word in found if word not in stop_words]
+        return {place: word for place, word in found if word not in stop_words}
 
-    links = []
     for premise, hypothesis in pairs:
-        found, others = [], words(hypothesis)
-        for i, p in words(premise):
-            for j, h in others:
+        found, own, others = [], words(premise), words(hypothesis)
+        for i, p in own.items():
+            for j, h in others.items():
                 if (p, h) in edges:
                     found += [(i, j, relation, True) for relation in edges[p, h]]
                 if (h, p) in edges:
                     found += [(i, j, relation, False) for relation in edges[h, p]]
-        links.append(found)
-    return time.perf_counter() - start, sum(map(len, links)), sum(map(len, edges.values()))
+        yield own, others, found
+
+
+def with_a_dict(stop_words):
+    pairs = read_pairs()
+    start = time.perf_counter()
+    links = [found for *_, found in by_dict(pairs, stop_words)]
+    return time.perf_counter() - start, sum(map(len, links))
 
 
 def with_relgrid(folder, shard_pairs):
@@ -77,7 +85,7 @@ def with_relgrid(folder, shard_pairs):
     from relgrid.relations import relation_table
     from relgrid.settings import LinkSettings
 
-    pairs = json.loads(PAIRS.read_text())
+    pairs = read_pairs()
     start = time.perf_counter()
     graph = Graph(folder)
     finder = LinkFinder(graph, LinkSettings(method="paper"), relation_table(graph.relations))
@@ -88,10 +96,10 @@ def with_relgrid(folder, shard_pairs):
 
 def main():
     (folder, stop_words, shard_pairs), _ = alone(prepare)
-    (theirs, their_links, edges), their_peak = min(alone(with_a_dict, stop_words) for _ in range(2))
+    (theirs, their_links), their_peak = min(alone(with_a_dict, stop_words) for _ in range(2))
     (ours, our_links), our_peak = min(alone(with_relgrid, folder, shard_pairs) for _ in range(2))
     show(
-        f"dict of {edges:,} edges and a loop: {their_links:,} links",
+        f"a dict of {len(EDGES.read_text().splitlines()):,} edges and a loop: {their_links:,} links",
         f"{theirs:.2f} s, {their_peak:.0f} MB",
     )
     show(f"relgrid, one thread: {our_links:,} links", f"{ours:.2f} s, {our_peak:.0f} MB")

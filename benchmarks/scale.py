@@ -51,5 +51,5 @@ def main():
                 used = sum(path.stat().st_size for path in folder.glob(pattern))
                 show(f"bytes a pair in {what}", f"{used / size:.0f}")
             page = folder / "report.html"
-            seconds, _ = command("report", folder / "out", "--out", page)
+            seconds = command("report", folder / "out", "--out", page).seconds
             show("their report", f"{seconds:.1f} s, {page.stat().st_size / 1e6:.1f} MB")

@@ -1,3 +1,8 @@
+import json
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 from relgrid import RelgridError
 from relgrid.encoding import devices
 from relgrid.encoding.encoder import Encoder
-from relgrid.encoding.models import find_model
+from relgrid.encoding.models import find_model, local_folder
 from relgrid.settings import EncoderSettings
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -48,6 +53,42 @@ def test_other_models_match_stock(demo, name, precision, fused):
     assert ("fused" in encoder.path) <= fused
 
 
+def test_the_usual_encoders_load_without_the_library(demo_path):
+    """The demo has put the model on this machine."""
+    code = f"""
+import sys
+from relgrid.encoding.encoder import Encoder, EncoderSettings
+from relgrid.encoding.models import find_model
+print(Encoder(find_model({MINI!r}), EncoderSettings(device="cpu")).encode(["a"]).shape)
+print("transformers" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(1, 384)\nFalse\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "change"),
+    [
+        (MINI, "config", {}),
+        ("all-mpnet-base-v2", "config", {}),
+        (MINI, "sentence_bert_config", {"max_seq_length": 8}),
+        (MINI, "tokenizer_config", {"do_lower_case": False}),
+        (MINI, "1_Pooling/config", {"pooling_mode_max_tokens": True}),
+        (MINI, "config", {"hidden_act": "relu"}),
+    ],
+    ids=range(6),
+)
+def test_reading_the_files_gives_the_librarys_vectors(tmp_path, name, file, change):
+    model = find_model(name)
+    SentenceTransformer(model.name)
+    shutil.copytree(local_folder(model), tmp_path / "model")
+    path = tmp_path / "model" / f"{file}.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    settings = EncoderSettings(precision="float32", device="cpu")
+    encoder, texts = Encoder(find_model(str(tmp_path / "model")), settings), [*ODD, "A <pad> Dog"]
+    assert bool(encoder.plain) == (not change or "max_seq_length" in change)
+    np.testing.assert_allclose(encoder.encode(texts), encoder.stock.encode(texts), atol=2e-5)
+
+
 def test_a_folder_with_its_own_prompt_and_pooling(tmp_path):
     stock = SentenceTransformer(MINI, prompts={"query": "query: "}, default_prompt_name="query")
     stock[1] = type(stock[1])(384, "cls")
@@ -65,7 +106,7 @@ def test_a_folder_with_its_own_prompt_and_pooling(tmp_path):
 def test_tokenizing_by_word_equals_the_tokenizer(encoder, texts):
     found = {
         row: ids.tolist()
-        for rows, batch in encoder.batcher.batches(texts, 16)
+        for rows, batch in encoder.engine.batcher.batches(texts, 16)
         for row, ids in zip(rows, batch, strict=True)
     }
     assert [found[row] for row in range(len(texts))] == encoder.stock.tokenizer(
@@ -83,7 +124,7 @@ def test_out_of_memory_shrinks_the_batch_and_then_fails_loudly(encoder, monkeypa
         return network(ids)
 
     monkeypatch.setattr(encoder, "network", small)
-    monkeypatch.setattr(encoder, "batch_tokens", encoder.batch_tokens)
+    monkeypatch.setattr(encoder.engine, "batch_tokens", encoder.engine.batch_tokens)
     assert lowest_cosine(encoder.encode(texts), expected) > 0.9999
     fits = 0
     with pytest.raises(RelgridError, match="even for one sentence"):

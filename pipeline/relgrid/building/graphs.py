@@ -1,18 +1,19 @@
 """The steps from the source settings to a compiled graph."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from relgrid.building.runner import Runner
-from relgrid.cache import Cache
+from relgrid.cache import Cache, is_whole
 from relgrid.errors import RelgridError
 from relgrid.graph.compile import compile_graph
 from relgrid.graph.store import Graph
 from relgrid.languages import script_of
 from relgrid.linking.grounding import ground
 from relgrid.relations import relation_table
-from relgrid.settings import LinkerSettings
+from relgrid.settings import LinkerSettings, cache_root
 from relgrid.sources import conceptnet_api
 from relgrid.sources.conceptnet import pull_conceptnet
 from relgrid.sources.omw import pull_omw
@@ -30,8 +31,6 @@ def prepare_graph(
 ) -> Path:
     """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
     jobs: dict[str, partial[Source]] = {}
-    relation_table(templates=settings.templates)
-    check_languages(settings)
     wordnets = [
         source
         for location in settings.omw
@@ -61,7 +60,18 @@ def prepare_graph(
     )
 
 
-def check_languages(settings: LinkerSettings) -> None:
+def find_graph(
+    owner: Path, about: Mapping[str, str], copy: Path, cache: str | os.PathLike[str] | None
+) -> Path | None:
+    """The graph of a bundle or run: its own copy, the chosen cache's, or that of its build."""
+    roots = cache_root(cache), Path(os.path.normpath(owner.resolve() / about["cache"]))
+    places = [copy, *(Cache(root).path("graphs", about["digest"]) for root in roots)]
+    return next(filter(is_whole, places), None)
+
+
+def check_sources(settings: LinkerSettings) -> None:
+    """What shows without reading any."""
+    relation_table(templates=settings.templates)
     if settings.omw and settings.wordnet.lower() == "none":
         raise RelgridError("--omw gives words for WordNet's synsets. Leave out --wordnet none.")
     if settings.foreign and settings.method == "paper":

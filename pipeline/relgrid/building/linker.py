@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from relgrid.arrays import Array
-from relgrid.building.graphs import Texts, prepare_graph
+from relgrid.building.graphs import Texts, check_sources, find_graph, prepare_graph
 from relgrid.building.in_memory import as_triples
 from relgrid.building.link_step import keep_top_rows
 from relgrid.building.runner import Runner
 from relgrid.building.verbalize import verbalize
 from relgrid.bundle.link import Link
 from relgrid.bundle.versions import GRAPH, pin
-from relgrid.cache import Cache, is_whole
+from relgrid.cache import Cache
 from relgrid.config import resolve
-from relgrid.datasets.languages import strange_script
+from relgrid.datasets.languages import strange_scripts
 from relgrid.datasets.tables import inline_table
 from relgrid.datasets.wording import premise_of
 from relgrid.errors import RelgridError
@@ -36,6 +36,7 @@ class Linker:
             if given.get("triples") is not None:
                 given["triples"] = as_triples(given["triples"], cache)
             settings = resolve(LinkerSettings, given)
+            check_sources(settings)
             graph = Graph(prepare_graph(settings, Runner(), cache, _texts))
         self._finder = LinkFinder(
             graph, settings, relation_table(graph.relations, settings.templates)
@@ -55,13 +56,12 @@ class Linker:
                     f"{folder} was linked by version {made_by} of the linker, and this is version "
                     f"{VERSION}. Build it again, or link with relgrid {manifest['relgrid']}."
                 )
-            caches = Cache(cache_root(cache)), Cache(folder / about["cache"])
-            places = [root / GRAPH, *(cache.path("graphs", about["digest"]) for cache in caches)]
-            place = next((place for place in places if is_whole(place)), None)
+            place = find_graph(folder, about, root / GRAPH, cache)
             if place is None:
                 raise RelgridError(
-                    f"The graph of {folder} ({about['digest']}) is not in {caches[0].root}, or is "
-                    "damaged. Pass the cache that built it, or build it again with --with-graph."
+                    f"The graph of {folder} ({about['digest']}) is not in {cache_root(cache)}, "
+                    "or is damaged. Pass the cache that built it, or build it again with "
+                    "--with-graph."
                 )
             linker = cls.__new__(cls)
             table = [Relation(**relation) for relation in manifest["relations"]]
@@ -71,14 +71,11 @@ class Linker:
     def remarks(self, premise: str, hypothesis: str, language: str | None = None) -> list[str]:
         """Why these texts may get no links."""
         (code,) = self._languages(language)
-        sides = [
-            ("premise", premise, self._finder.settings.premise_in(code)),
-            ("hypothesis", hypothesis, code),
-        ]
         return [
             f"The {side} is in {script} script, and --{side}-language takes it for {taken}."
-            for side, text, taken in sides
-            if (script := strange_script(text, taken))
+            for side, taken, script in strange_scripts(
+                premise, hypothesis, code, self._finder.settings
+            )
         ]
 
     def premise(

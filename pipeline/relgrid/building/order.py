@@ -11,7 +11,7 @@ from relgrid.building.changes import describe_changes, triple_ids
 from relgrid.building.cluster import run_on_cluster
 from relgrid.building.encode_step import Encoding
 from relgrid.building.fact_step import Facts, pull_facts, retrieve_shard
-from relgrid.building.graphs import check_languages, prepare_graph
+from relgrid.building.graphs import check_sources, prepare_graph
 from relgrid.building.languages import check_encoder, with_languages
 from relgrid.building.link_step import link_key, link_shard
 from relgrid.building.merge_step import merge_shards
@@ -79,7 +79,7 @@ class _Build:
     def _plan(self, out: Path, previous: Manifest | None) -> Plan:
         """What can fail quickly comes first: the model's name, the device, the data."""
         settings, encoding = self.settings, None
-        check_languages(settings)
+        check_sources(settings)
         if settings.encoder.lower() != "none":
             finding = partial(find_model, settings.encoder, settings.encoder_revision)
             model = self.runner.one("pull", finding, "find the encoder")

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -74,12 +74,7 @@ class ScriptCheck:
         if self.is_english and premise.isascii() and hypothesis.isascii():
             return
         language = ENGLISH if self.is_english or not language else language
-        for side, text, code in (
-            ("premise", premise, self.settings.premise_in(language)),
-            ("hypothesis", hypothesis, language),
-        ):
-            if script := strange_script(text, code):
-                self.strangers[side, code, script] += 1
+        self.strangers.update(strange_scripts(premise, hypothesis, language, self.settings))
 
     def findings(self) -> list[tuple[str, bool]]:
         """Each with whether it concerns most of the file."""
@@ -94,8 +89,13 @@ class ScriptCheck:
         ]
 
 
-def strange_script(text: str, language: str) -> str | None:
-    """The name of the text's script, if it has letters and none of its language's."""
-    if letters_of(language).search(text) or not (letter := _LETTER.search(text)):
-        return None
-    return unicodedata.name(letter[0], "another").split()[0].title()
+def strange_scripts(
+    premise: str, hypothesis: str, language: str, settings: LanguageSettings
+) -> Iterator[tuple[str, str, str]]:
+    """(side, language, script) for each text that has letters, and none of its language's."""
+    for side, text, code in (
+        ("premise", premise, settings.premise_in(language)),
+        ("hypothesis", hypothesis, language),
+    ):
+        if not letters_of(code).search(text) and (letter := _LETTER.search(text)):
+            yield side, code, unicodedata.name(letter[0], "another").split()[0].title()

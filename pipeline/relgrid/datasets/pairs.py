@@ -139,11 +139,11 @@ def _pairs(
     pairs = _choices(pair, cells["hypothesis"], settings) if has_choices else [pair]
     for pair in pairs:
         check_size(pair.premise, pair.hypothesis)
-        text = f"{pair.premise}{pair.hypothesis}{gold_fact}"
-        if not text.isascii() and re.search("[\ud800-\udfff]", text):
-            raise ValueError(
-                "the text has half of a \\u surrogate pair. Mend or delete the escape."
-            )
+        for text in (pair.premise, pair.hypothesis, gold_fact or ""):
+            if not text.isascii() and _has_surrogate(text):
+                raise ValueError(
+                    "the text has half of a \\u surrogate pair. Mend or delete the escape."
+                )
     return pairs
 
 
@@ -167,6 +167,12 @@ def _choices(question: Pair, value: Any, settings: ReadSettings) -> list[Pair]:
         )
         for key, text in choices.texts.items()
     ]
+
+
+@lru_cache(maxsize=64)
+def _has_surrogate(text: str) -> bool:
+    """A table's text recurs from row to row."""
+    return bool(re.search("[\ud800-\udfff]", text))
 
 
 @lru_cache

@@ -39,6 +39,7 @@ class Encoder:
         # Damaged weights get their message from the library.
         with suppress(KeyError, IndexError, RuntimeError):
             found = self.plain and self._of_plain(self.plain)
+        self.network: Network | None
         self.path, self.network = found or self._of_stock() or ("float32, padded", None)
 
     @cached_property

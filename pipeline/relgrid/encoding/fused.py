@@ -18,7 +18,8 @@ _ATTENTION = {
     "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
     "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
 }
-Config, Weights = Mapping[str, Any], Mapping[str, Tensor]
+Config = Mapping[str, Any]
+Weights = Mapping[str, Tensor]
 
 
 def can_fuse(config: Config) -> bool:

@@ -50,6 +50,9 @@ def classifier_confidence(
         )  # fmt: skip
         torch.manual_seed(settings.seed)
         model = make_model(blueprint).to(hardware.device)
+        assert model.backbone
+        # Held-out words keep their embeddings, so the known ones must too.
+        model.backbone.network.get_input_embeddings().requires_grad_(False)
         training, new = (Pairs(bundle, split, model, "all") for split in splits)
         Loop(model, objective, settings, hardware).fit(training, None, None)
         shares = score(model, new, objective, hardware, 128)["probabilities"].combine_chunks()

@@ -76,7 +76,7 @@ class Cloze:
         return ignores_spaces or prompt == OWN_SENTENCE or " [Y]" in prompt
 
     def _tokens(self, term: str, spaced: bool = True) -> list[int]:
-        """None, if the model cannot spell the term."""
+        """Empty, if the model cannot spell the term."""
         ids = self.splitter.encode(" " * spaced + self._as_text(term), add_special_tokens=False).ids
         return [] if self.tokenizer.unk_token_id in ids else ids
 

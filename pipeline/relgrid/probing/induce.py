@@ -18,7 +18,7 @@ from relgrid.probing.knowledge import Known, Pair, known_of
 from relgrid.probing.negatives import corrupted
 from relgrid.probing.offsets import offset_confidence
 from relgrid.probing.prompts import OWN_SENTENCE, as_prompt, fill
-from relgrid.probing.proposals import gaps, new_pairs, read_wishes
+from relgrid.probing.proposals import gaps, new_pairs, read_wishes, wrong_guesses
 from relgrid.probing.ranking import Quiz
 from relgrid.probing.settings import InduceSettings
 from relgrid.probing.sources import chosen, read_knowledge
@@ -34,6 +34,7 @@ MIN_HEADS = 8
 JUDGED_PAIRS = 40
 """This many known pairs judge the prompts."""
 _COLUMNS = ("head", "relation", "tail", "weight", "source", "induced_with")
+_TRAINING: dict[str, Any] = {"model": "transformer", "batch_size": 32, "backbone_dropout": 0}
 _GENERAL = ("[X] and [Y]", "[X] or [Y]", "[X] , [Y]", "[X] ( [Y] )", "[X] is [Y]", "[X] is in [Y]")
 log = logging.getLogger("relgrid")
 
@@ -82,44 +83,36 @@ class _Induction:
         self.candidates = Candidates(settings, everything, settings.model)
         self.model = find_model(settings.model, None, "--model")
         shared = settings.model_dump(include={"epochs", "backbone_rate", "seed", "word_vectors"})
-        training = TrainSettings(**settings.part(MachineSettings), **shared, model="transformer")
+        training = TrainSettings(**settings.part(MachineSettings), **shared, **_TRAINING)
         self.blueprint = Blueprint(training, {"labels": LABELS}, lambda: self.model)
         self.cloze, self.vectors = Cloze(self.model, settings), TextVectors(self.blueprint)
 
     def learn(self, known: Known, relation: Relation, strangers: list[Pair]) -> Report:
         settings, seed = self.settings, self.settings.seed
         learning, held = known.divide(settings.held_out, seed)
-        apart = known_of("", strangers).divide(settings.held_out, seed)
-        false, held_false = (
-            corrupted(*of, seed) for of in ((learning, apart[0].pairs), (held, apart[1].pairs))
-        )
-        seen = set(false)
-        tested = held.pairs + [pair for pair in held_false if pair not in seen]
+        prompts = self._prompts(learning, relation)
+        log.info("%s: %d pairs, in %s", known.name, len(learning.pairs), " | ".join(prompts))
+        for_learning, for_testing = known_of("", strangers).divide(settings.held_out, seed)
+        false = corrupted(learning, for_learning.pairs, seed)
+        false += wrong_guesses(self.cloze, prompts, learning)
         if not false:
             raise RelgridError(
                 f"No false pair can be made for {known.name}. Add more varied pairs."
             )
-        prompts = self._prompts(learning, relation)
-        log.info("%s: %d pairs, in %s", known.name, len(learning.pairs), " | ".join(prompts))
-        new = []
-        if settings.out:
-            wishes = (
-                gaps(known, strangers, settings.max_facts, seed)
-                if self.wishes is None
-                else self.wishes
-            )
-            new = new_pairs(self.cloze, prompts, known, wishes)
-        confidence = classifier_confidence(
-            self.blueprint, prompts, learning.pairs, false, tested + new
+        tested = held.pairs + sorted({*corrupted(held, for_testing.pairs, seed)} - {*false})
+        new = self._new_pairs(known, prompts, strangers) if settings.out else []
+        confidence, of_new = np.split(
+            classifier_confidence(self.blueprint, prompts, learning.pairs, false, tested + new),
+            [len(tested)],
         )
         accepted = [
             (head, known.name, tail, round(share, 4), INDUCED, self.model.name)
-            for (head, tail), share in zip(new, confidence[len(tested) :].tolist(), strict=True)
+            for (head, tail), share in zip(new, of_new.tolist(), strict=True)
             if share >= settings.min_confidence
         ]
         self.accepted += sorted(accepted, key=lambda row: -row[3])
         offsets = offset_confidence(self._vectors, learning.pairs, false, tested)
-        return _figures(confidence[: len(tested)] >= settings.min_confidence, len(held.pairs)) | {
+        return _figures(confidence >= settings.min_confidence, len(held.pairs)) | {
             "baseline": _figures(offsets >= 0.5, len(held.pairs)),
             "training_pairs": len(learning.pairs),
             "true_pairs": len(held.pairs),
@@ -128,6 +121,11 @@ class _Induction:
             "accepted": len(accepted),
             "prompts": prompts,
         }
+
+    def _new_pairs(self, known: Known, prompts: list[str], strangers: list[Pair]) -> list[Pair]:
+        if (wishes := self.wishes) is None:
+            wishes = gaps(known, strangers, self.settings.max_facts, self.settings.seed)
+        return new_pairs(self.cloze, prompts, known, wishes)
 
     def _prompts(self, learning: Known, relation: Relation) -> list[str]:
         """Those under which the model best finds each term from the other."""

@@ -24,6 +24,11 @@ class Known:
     evidence: dict[Pair, list[str]] = field(default_factory=dict)
     """Sentences that state a fact, with [X] and [Y] for its terms."""
 
+    @property
+    def has_many_tails(self) -> bool:
+        """Then a head that has a tail may lack another."""
+        return sum(map(len, self.truths.values())) > 1.2 * len(self.truths)
+
     def sample(self, size: int, seed: int) -> "Known":
         if len(self.pairs) <= size:
             return self

@@ -1,7 +1,7 @@
 """Prompts from sentences that hold both terms of a fact: the words that stand between them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise, permutations
 
@@ -43,10 +43,12 @@ def blanked(sentences: Iterable[str], pairs: Sequence[Pair]) -> Iterator[tuple[P
 
 
 def mined_prompts(known: Known, evidence: dict[Pair, list[str]], count: int) -> list[str]:
-    """Those that the most facts share. Only the facts of `known` have a say."""
-    support: Counter[str] = Counter()
+    """Those that the most heads share. Only the facts of `known` have a say."""
+    heads: dict[str, set[str]] = defaultdict(set)
     for pair in known.pairs:
-        found = (_BETWEEN.search(sentence) for sentence in evidence.get(pair, ()))
-        middles = dict.fromkeys(" ".join(match[0].split()) for match in found if match)
-        support.update(text for text in middles if len(text.split()) <= MAX_BETWEEN + 2)
-    return [f"{text} ." for text, _ in support.most_common(count)]
+        for match in filter(None, map(_BETWEEN.search, evidence.get(pair, ()))):
+            if len(words := match[0].split()) <= MAX_BETWEEN + 2:
+                heads[" ".join(words)].add(pair[0])
+    # The words about one head alone tend to give its answer away.
+    shared = [text for text in heads if len(heads[text]) > 1] or list(heads)
+    return [f"{text} ." for text in sorted(shared, key=lambda text: -len(heads[text]))[:count]]

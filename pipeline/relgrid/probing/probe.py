@@ -117,7 +117,7 @@ def _totals(reports: list[Report]) -> Report:
 
 def _worded(relation: Relation, scores: dict[str, float], first: str) -> Relation:
     """A link's sentence starts from the premise's word, so each direction has its own winner."""
-    winners = {}
+    winners: dict[str, Any] = {}
     for prompt, score in scores.items():
         side = "forward" if relation.symmetric or starts_with_head(prompt) else "backward"
         if score >= scores[first]:

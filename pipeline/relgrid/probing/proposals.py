@@ -1,10 +1,13 @@
 """The new pairs that induction decides on: the user's, or the language model's own guesses."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
+
+import torch
 
 from relgrid.linking.stopwords import FUNCTION_WORDS
 from relgrid.probing.cloze import Cloze
@@ -18,8 +21,7 @@ from relgrid.sources.triples import LAYOUT, read_name
 from relgrid.words import fold
 
 GUESSES = 3
-MANY_TAILS = 1.2
-"""Where heads have more tails than this on average, a head that has one may lack another."""
+"""For each head, where a head can have many tails."""
 _LAYOUT = replace(LAYOUT, required=("head",), remedy="Give the file a header with head and tail.")
 
 
@@ -45,7 +47,7 @@ def read_wishes(location: str) -> list[Wish]:
 
 def gaps(known: Known, strangers: Sequence[Pair], size: int, seed: int) -> list[Wish]:
     heads = {head for head, _ in strangers} - known.truths.keys()
-    if sum(map(len, known.truths.values())) > MANY_TAILS * len(known.truths):
+    if known.has_many_tails:
         heads.update(head for head, _ in known.pairs)
     picked = random.Random(seed).sample(sorted(heads), min(size, len(heads)))
     return [Wish(head, "", "") for head in picked]
@@ -57,18 +59,32 @@ def new_pairs(
     wishes = [wish for wish in wishes if wish.relation in ("", relation_key(known.name))]
     pairs = [(wish.head, wish.tail) for wish in wishes if wish.tail]
     heads = [wish.head for wish in wishes if not wish.tail]
-    for start in range(0, len(heads), ROWS_AT_ONCE):
-        some = heads[start : start + ROWS_AT_ONCE]
-        states = (cloze.states([cloze.question(p, head) for head in some]) for p in prompts)
-        first, *rest = map(cloze.logits, states)
-        for head, ids in zip(
-            some, sum(rest, first).topk(8 * GUESSES).indices.tolist(), strict=True
-        ):
-            words = (cloze.tokenizer.decode(id).strip() for id in ids)
-            tails = [
-                w for w in words if w.isalpha() and fold(w) not in FUNCTION_WORDS | {fold(head)}
-            ]
-            pairs += [(head, tail) for tail in tails[:GUESSES]]
+    for head, tails in _guesses(cloze, prompts, heads):
+        pairs += [(head, tail) for tail in tails[: GUESSES if known.has_many_tails else 1]]
     stated = {(fold(head), fold(tail)) for head, tails in known.truths.items() for tail in tails}
     distinct = {(fold(head), fold(tail)): (head, tail) for head, tail in pairs}
     return [pair for key, pair in distinct.items() if key not in stated]
+
+
+def wrong_guesses(cloze: Cloze, prompts: Sequence[str], known: Known) -> list[Pair]:
+    """Where a head has one tail, the model's best other guess is false, and hard to tell."""
+    heads = [] if known.has_many_tails else sorted({head for head, _ in known.pairs})
+    return [
+        (head, tail)
+        for head, tails in _guesses(cloze, prompts, heads)
+        for tail in [t for t in tails if fold(t) not in map(fold, known.truths[head])][:1]
+    ]
+
+
+def _guesses(
+    cloze: Cloze, prompts: Sequence[str], heads: Sequence[str]
+) -> Iterator[tuple[str, list[str]]]:
+    """Whole content words, the likeliest first."""
+    for start in range(0, len(heads), ROWS_AT_ONCE):
+        some = heads[start : start + ROWS_AT_ONCE]
+        states = (cloze.states([cloze.question(p, head) for head in some]) for p in prompts)
+        best = reduce(torch.add, map(cloze.logits, states)).topk(8 * GUESSES).indices.tolist()
+        for head, ids in zip(some, best, strict=True):
+            words = {cloze.tokenizer.decode(token).strip(): token for token in ids}
+            whole = (w for w, token in words.items() if w.isalpha() and cloze.tokens(w) == [token])
+            yield head, [w for w in whole if fold(w) not in FUNCTION_WORDS | {fold(head)}]

@@ -12,7 +12,7 @@ from relgrid.arrays import Array
 from relgrid.probing.cloze import Cloze
 from relgrid.probing.knowledge import Known
 
-ROWS_AT_ONCE = 512
+ROWS_AT_ONCE = 256
 CLOSE = 0.15
 """16-bit arithmetic can swap two answers whose logits are this near."""
 MAX_TOKENS = 12

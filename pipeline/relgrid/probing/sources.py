@@ -50,7 +50,7 @@ def chosen(
     knowledge: list[tuple[Known, Relation]], names: list[str]
 ) -> list[tuple[Known, Relation]]:
     """A file of BATS also goes by its first word, such as E01."""
-    picked = {}
+    picked: dict[str, tuple[Known, Relation]] = {}
     for name in names:
         matches = {
             known.name: (known, row)

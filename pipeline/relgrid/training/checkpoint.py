@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from relgrid.errors import RelgridError
-from relgrid.training.folder import whole
+from relgrid.files import whole
 
 Weights = dict[str, Tensor]
 

@@ -22,7 +22,7 @@ class Objective:
     def targets(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         targets = {"labels": torch.tensor([self.labels.index(str(e.label)) for e in examples])}
         if self.reward:
-            votes = (example.annotator_labels or [example.label] for example in examples)
+            votes = (example.annotator_labels or [str(example.label)] for example in examples)
             shares = [[of.count(label) / len(of) for label in self.labels] for of in votes]
             targets["rewards"] = torch.tensor(shares)
         return targets

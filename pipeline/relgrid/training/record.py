@@ -5,12 +5,12 @@ import os
 import shutil
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
+from relgrid.building.graphs import find_graph
 from relgrid.bundle import versions
 from relgrid.bundle.manifest import file_digest, folder_digest
 from relgrid.bundle.reader import Bundle
-from relgrid.cache import Cache, digest, is_whole
+from relgrid.cache import digest
 from relgrid.config import is_url
 from relgrid.errors import RelgridError
 from relgrid.files import whole
@@ -82,19 +82,15 @@ def require_same(out: Path, earlier: Record, record: Record) -> None:
         )
 
 
-def find_graph(run: Path, graph: dict[str, Any], cache: str | None) -> Path | None:
-    """In the run itself, in the chosen cache, or in the cache that built the bundle."""
-    roots = cache_root(cache), Path(os.path.normpath(run.resolve() / graph["cache"]))
-    places = [run / GRAPH / graph["digest"]]
-    places += [Cache(root).path("graphs", graph["digest"]) for root in roots]
-    return next((place for place in places if is_whole(place)), None)
+def graph_of(run: Path, record: Record, cache: str | None) -> Path | None:
+    return find_graph(run, record["graph"], run / GRAPH / record["graph"]["digest"], cache)
 
 
 def graph_to_copy(
     out: Path, record: Record, bundle: Bundle, settings: TrainSettings
 ) -> Path | None:
     """On request, and where the bundle has the only copy: a run outlives its bundle."""
-    found = find_graph(out, record["graph"], settings.cache)
+    found = graph_of(out, record, settings.cache)
     if found and not settings.with_graph:
         return None
     if (in_bundle := bundle.store.root / versions.GRAPH).is_dir():

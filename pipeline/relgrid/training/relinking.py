@@ -17,7 +17,7 @@ from relgrid.settings import BuildSettings, LinkSettings, ReadSettings, cache_ro
 from relgrid.training import facts
 from relgrid.training.folder import MODEL, Record
 from relgrid.training.models import Classifier
-from relgrid.training.record import find_graph
+from relgrid.training.record import graph_of
 from relgrid.training.settings import MachineSettings, PredictSettings
 
 _SHA_256_LENGTH = 64
@@ -33,7 +33,7 @@ def link_inputs(
             f"{run} learned from links of version {version} of the linker, and this is version "
             f"{VERSION}. Train it again, or pass a bundle that relgrid {record['relgrid']} built."
         )
-    graph = find_graph(run, record["graph"], settings.cache)
+    graph = graph_of(run, record, settings.cache)
     if graph is None:
         raise RelgridError(
             f"The graph of {run} ({record['graph']['digest']}) is not in "

@@ -1,0 +1,93 @@
+"""Inputs of several sizes and shapes. Each function writes one, and returns its build settings."""
+
+import csv
+import json
+import random
+import shutil
+
+import pyarrow.parquet as pq
+
+from benchmarks import dump
+from benchmarks.common import CONCEPTNET, DATA, INFOTABS, ROOT, alone
+from relgrid.records.prose import read_sentences, text_files
+from relgrid.sources.wordnet import BUILT_IN
+
+LABELS = ("entailment", "neutral", "contradiction")
+
+
+def ten_pairs(folder):
+    demo = ROOT / "examples" / "demo"
+    shutil.copytree(demo / "tables", folder / "tables")
+    for split, count in (("train", 7), ("dev", 3)):
+        lines = (demo / f"{split}.csv").read_text().splitlines(keepends=True)
+        (folder / f"{split}.csv").write_text("".join(lines[: 1 + count]))
+    return _settings(folder)
+
+
+def snli(_folder):
+    return _settings(DATA / "snli")
+
+
+def infotabs(_folder):
+    return _settings(INFOTABS)
+
+
+def infotabs_times_ten(folder):
+    """Each further copy sets the hypotheses against other tables."""
+    deal = random.Random(0)
+    (folder / "tables").symlink_to(INFOTABS / "tables")
+    for path in (INFOTABS / "maindata").iterdir():
+        with path.open(newline="") as file:
+            rows = list(csv.DictReader(file, delimiter="\t"))
+        dealt = [row | {"table_id": deal.choice(rows)["table_id"]} for row in rows * 9]
+        _write(folder / f"{path.stem}.jsonl", rows + dealt)
+    return _settings(folder)
+
+
+def long_premises(folder):
+    """2,000 passages of 40 sentences, about 800 words, each with the sentence that follows."""
+    books = text_files([DATA / "books"])
+    sentences = [sentence.text for book in books for sentence in read_sentences(book)]
+    starts = random.Random(0).sample(range(len(sentences) - 41), 2_000)
+    return _labelled(
+        folder, [(" ".join(sentences[at : at + 40]), sentences[at + 40]) for at in starts]
+    )
+
+
+def large_vocabulary(folder):
+    """50,000 pairs of 20 and 8 words, drawn evenly from all of WordNet."""
+    lemmas = pq.read_table(BUILT_IN / "senses.parquet")["lemma"].unique().to_pylist()
+    return _drawn(folder, [lemma.replace("_", " ") for lemma in lemmas])
+
+
+def full_size_graph(folder):
+    """A generated dump with ConceptNet's counts, and 50,000 pairs of its terms."""
+    if not dump.DUMP.exists():
+        alone(dump.generate)
+    with dump.igzip.open(dump.DUMP, "rt") as file:
+        rows = (line.split("\t") for line, _ in zip(file, range(200_000), strict=False))
+        terms = [end.split("/")[3].replace("_", " ") for row in rows for end in row[2:4]]
+    return _drawn(folder, terms) | {"conceptnet": str(dump.DUMP)}
+
+
+def _drawn(folder, terms):
+    deal = random.Random(0)
+    texts = ([" ".join(deal.choices(terms, k=size)) for size in (20, 8)] for _ in range(50_000))
+    return _labelled(folder, list(texts))
+
+
+def _labelled(folder, pairs):
+    rows = [
+        {"premise": p, "hypothesis": h, "label": LABELS[n % 3]} for n, (p, h) in enumerate(pairs)
+    ]
+    _write(folder / "train.jsonl", rows[len(rows) // 10 :])
+    _write(folder / "dev.jsonl", rows[: len(rows) // 10])
+    return _settings(folder)
+
+
+def _write(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _settings(folder):
+    return {"inputs": str(folder), "conceptnet": str(CONCEPTNET)}
