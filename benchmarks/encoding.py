@@ -1,4 +1,4 @@
-"""relgrid's encoder beside other libraries and the machine's matrix rate, on a build's sentences."""
+"""relgrid's encoder beside other libraries and the machine's matrix rate."""
 
 import copy
 import json
@@ -31,7 +31,7 @@ ROUNDS = 3
 
 
 def matrix_rate(dtype):
-    """The most operations a second of all cores, each on its own packed 1024 x 768 x 768 product."""
+    """Operations a second of all cores, each on its own packed 1024 x 768 x 768 product."""
 
     def on_one_core(_):
         x, weight = torch.randn(1024, 768).to(dtype), torch.randn(768, 768).to(dtype)

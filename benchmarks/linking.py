@@ -99,7 +99,7 @@ def main():
     (theirs, their_links), their_peak = min(alone(with_a_dict, stop_words) for _ in range(2))
     (ours, our_links), our_peak = min(alone(with_relgrid, folder, shard_pairs) for _ in range(2))
     show(
-        f"a dict of {len(EDGES.read_text().splitlines()):,} edges and a loop: {their_links:,} links",
+        f"dict of {len(EDGES.read_text().splitlines()):,} edges and a loop: {their_links:,} links",
         f"{theirs:.2f} s, {their_peak:.0f} MB",
     )
     show(f"relgrid, one thread: {our_links:,} links", f"{ours:.2f} s, {our_peak:.0f} MB")

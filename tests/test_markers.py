@@ -30,6 +30,10 @@ JOINED = {
     "Wash your hands before you eat.": ("Wash your hands", "before", "you eat"),
     "It was late. Still, we went out.": ("It was late", "still", "we went out"),
     "“I’m tired; but I won’t stop,” she said.": ("I’m tired", "but", "I won’t stop"),
+    "In 2020, when it began, schools closed.": ("schools closed", "when", "it began"),
+    "If it fails, let us know.": ("let us know", "if", "it fails"),
+    "He was ill, but he still worked.": ("He was ill", "but", "he still worked"),
+    "The Storm We left when it rained.": ("We left", "when", "it rained"),
     "It cost $3.50, so I paid 10%.": ("It cost $3.50", "so", "I paid 10%"),
 }  # fmt: skip
 NOT_JOINED = [
@@ -44,6 +48,11 @@ NOT_JOINED = [
     "Before the war, he was a teacher.",
     "I have seen it before, I think.",
     "She looked as if she knew.",
+    "He stood before the judge and the jury watched.",
+    "She asked her mother when dinner was ready.",
+    "We must find out if he is coming.",
+    "That was the year when we met.",
+    'He said "I will come if you ask me" and left.',
     "He asked if we were ready.",
     "It was late.\n\nBut we went on.",
     "But we went on.",
@@ -109,10 +118,11 @@ def test_any_run_of_words_gives_clauses_from_the_text(write, words):
         assert first in text and second in text and marker in words
 
 
-def test_an_endless_sentence_is_passed_over(write, monkeypatch):
+def test_an_endless_sentence_is_passed_over(write, monkeypatch, caplog):
     monkeypatch.setattr(prose, "BLOCK", 10_000)
     path = write("a.txt", "he ran but " * 10_000 + "he fell. We ate when she came.")
     assert pairs_in(path) == [("We ate", "when", "she came")]
+    assert "passed over 1 stretch" in caplog.text
 
 
 def test_the_command_counts_and_spares_other_files(command, write, tmp_path):

@@ -4,18 +4,19 @@ import tarfile
 import pandas as pd
 import pytest
 import torch
-from transformers import pipeline
+from transformers import AutoModelForMaskedLM, AutoTokenizer, pipeline
 
 import relgrid
 from relgrid import RelgridError
 from relgrid.encoding.models import find_model
+from relgrid.outputs import write_csv
 from relgrid.probing.cloze import Cloze
+from relgrid.probing.files import read_files
 from relgrid.probing.knowledge import known_of
 from relgrid.probing.ranking import Quiz
 from relgrid.training.settings import MachineSettings
 
 CASED, SMALL = "google-bert/bert-base-cased", "distilbert/distilbert-base-uncased"
-TINY = "google/bert_uncased_L-2_H-128_A-2"
 CAPITALS = (
     "France Paris Italy Rome Spain Madrid Germany Berlin Austria Vienna Greece Athens "
     "Poland Warsaw Portugal Lisbon Ireland Dublin Norway Oslo Sweden Stockholm Finland Helsinki "
@@ -24,6 +25,15 @@ CAPITALS = (
 )
 PAIRS = list(zip(CAPITALS.split()[::2], CAPITALS.split()[1::2], strict=True))
 GOOD, BAD = "The capital of [X] is [Y] .", "[X] likes to eat [Y] ."
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """A real model's first layer, where only speed matters."""
+    folder = tmp_path_factory.mktemp("masked")
+    AutoModelForMaskedLM.from_pretrained(SMALL, n_layers=1).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(SMALL).save_pretrained(folder)
+    return str(folder)
 
 
 def table(pairs, relation="capital"):
@@ -57,7 +67,7 @@ def test_ranks_are_those_of_the_fill_mask_pipeline(name):
         assert expected and quiz.ranks({prompt: 1}).tolist() == expected
 
 
-def test_other_true_objects_do_not_count_and_long_ones_are_reported(write, command):
+def test_other_true_objects_do_not_count_and_long_ones_are_reported(tiny, write, command):
     pairs = [
         ("France", "Paris"),
         ("France", "Lyon"),
@@ -77,16 +87,16 @@ def test_other_true_objects_do_not_count_and_long_ones_are_reported(write, comma
     assert found["baseline"]["precision_at_1"] == 1
     assert (found["long_objects"]["facts"], found["long_objects"]["precision_at_1"]) == (1, 1)
     assert "2 more facts have an object that is not one token" in command(
-        "probe", path, "--model", TINY
+        "probe", path, "--model", tiny
     )
 
 
-def test_terms_stay_text(write):
+def test_terms_stay_text(tiny, write):
     path = write("a.csv", table([("[MASK] {tail} [Y]", "Paris"), ("[SEP]", "[MASK]")]))
-    found = relgrid.probe(path, model=TINY)
+    found = relgrid.probe(path, model=tiny)
     assert (found["facts"], found["several_tokens"]) == (1, 1)
     with pytest.raises(RelgridError, match="longer than the model's 512 tokens"):
-        relgrid.probe(write("b.csv", table([("word " * 600, "Paris")])), model=TINY)
+        relgrid.probe(write("b.csv", table([("word " * 600, "Paris")])), model=tiny)
 
 
 def test_the_winning_prompt_words_a_build(write, build, command, tmp_path):
@@ -98,7 +108,7 @@ def test_the_winning_prompt_words_a_build(write, build, command, tmp_path):
     methods = found["relations"]["capital"]["methods"]
     assert methods["manual"]["precision_at_1"] == 0
     assert min(methods[name]["precision_at_1"] for name in ("best", "average", "weighted")) >= 0.8
-    assert methods["weighted"]["weights"].get(BAD, 0) < 0.2
+    assert BAD not in list(methods["weighted"]["weights"])[:2]
     pairs = write("p.csv", "premise,hypothesis\nPeru,Lima\nLima,Peru\n")
     bundle = build(pairs, triples=[path], templates=out)
     assert [example.links[0].sentence for example in bundle["p"]] == [
@@ -106,22 +116,32 @@ def test_the_winning_prompt_words_a_build(write, build, command, tmp_path):
     ]  # fmt: skip
     with pytest.raises(RelgridError, match="did not write it"):
         relgrid.probe(path, out=path)
+    with pytest.raises(RelgridError, match="among the inputs"):
+        relgrid.probe(path, templates=out, out=out)
 
 
-def test_held_out_facts_do_not_choose_prompts(write):
+def test_a_prompt_that_gets_nothing_right_wins_nothing(write, tiny, tmp_path):
+    path = write("a.csv", table(PAIRS, "IsA"))
+    relgrid.probe(path, model=tiny, prompts=write("p.txt", "[Y] blah [X]"), out=tmp_path / "t.csv")
+    assert pd.read_csv(tmp_path / "t.csv").backward[0] == "{tail} is a broader term for {head}"
+    with pytest.raises(RelgridError, match="two subjects or more"):
+        relgrid.probe(write("b.csv", table(PAIRS[:1])), model=tiny, template=[GOOD, BAD])
+
+
+def test_held_out_facts_do_not_choose_prompts(tiny, write):
     learning, held = known_of("r", PAIRS).divide(0.5, 0)
     sentences = [f"{a} seen with {b}." for a, b in learning.pairs]
     sentences += [f"{a} secretly has {b}." for a, b in held.pairs]
     found = relgrid.probe(
-        write("a.csv", table(PAIRS)), model=TINY, mine=write("t.txt", " ".join(sentences))
+        write("a.csv", table(PAIRS)), model=tiny, mine=write("t.txt", " ".join(sentences))
     )
     prompts = found["relations"]["capital"]["prompts"]
     assert set(prompts) == {"[X] has the capital [Y] .", "[X] seen with [Y] ."}
 
 
-def test_paraphrases_come_through_translation(write):
+def test_paraphrases_come_through_translation(tiny, write):
     found = relgrid.probe(
-        write("a.csv", table(PAIRS)), model=TINY, template="The nation of [X] is ruled from [Y] .",
+        write("a.csv", table(PAIRS)), model=tiny, template="The nation of [X] is ruled from [Y] .",
         paraphrase="de", translator="google/flan-t5-small",
     )  # fmt: skip
     assert len(found["relations"]["capital"]["prompts"]) > 1
@@ -144,29 +164,34 @@ def test_mistakes_get_a_message(write, settings, message):
         relgrid.probe(write("a.csv", table(PAIRS, "P19")), **{"template": GOOD} | settings)
 
 
-def test_an_overflow_is_asked_again_in_full_precision():
-    cloze = Cloze(find_model(TINY), MachineSettings())
+def test_an_overflow_is_asked_again_in_full_precision(tiny):
+    cloze = Cloze(find_model(tiny), MachineSettings())
     texts = [cloze.question(GOOD, "France")]
     cloze.network = lambda ids, only: cloze.exact(ids, only) * torch.inf
     assert (cloze.states(texts) == cloze.states(texts, exact=True)).all()
 
 
 def test_induced_pairs_reach_a_bundle_marked_as_such(data, write, build, command, tmp_path):
-    candidates = write("c.csv", "head,tail\nkick,kicked\nkicked,kick\n=1+1,walked\njump,\n")
-    out = tmp_path / "new.csv"
-    flags = ["--relations", "verb_past", "--model", TINY, "--backbone-rate", 5e-4, "--epochs", 4]
-    flags += ["--template", "[X] and [Y]", "--candidates", candidates, "--out", out, "--json"]
-    found = json.loads(
-        command("induce", data / "probing" / "diffvec.csv", *flags, "--min-confidence", 0.3)
+    name, out = "gram6-nationality-adjective", tmp_path / "new.csv"
+    wishes = write(
+        "c.csv", "head,tail\nFinland,Finnish\nFinnish,Finland\nHungary,\nItaly,Italian\n"
     )
-    report = found["relations"]["verb_past"]
-    assert (report["training_pairs"], report["true_pairs"], report["candidates"]) == (75, 25, 4)
-    accept_all = 2 * 25 / (2 * 25 + report["corrupted_pairs"])
-    assert min(found["f1"], found["baseline"]["f1"]) > accept_all + 0.1
+    flags = ["--relations", name, "--model", SMALL, "--template", "[X] speaks [Y]"]
+    flags += ["--candidates", wishes, "--out", out, "--json"]
+    found = json.loads(command("induce", data / "probing" / "questions-words.txt", *flags))
+    report = found["relations"][name]
+    assert (report["training_pairs"], report["true_pairs"], report["candidates"]) == (31, 10, 3)
+    assert min(found["f1"], found["baseline"]["f1"]) > 0.6
     rows = pd.read_csv(out).set_index("head")
-    assert "kicked" not in rows.index and "=1+1" not in rows.index
-    assert rows.source["kick"] == "induced" and 0.3 <= rows.weight["kick"] <= 1
-    bundle = build(write("p.csv", "premise,hypothesis\nkick,kicked\n"), triples=[out])
-    (link,) = (link for link in bundle["p"][0].links if link.relation == "verb_past")
-    assert link.sources == ["new.csv (induced)"]
-    assert link.weight == pytest.approx(rows.weight["kick"])
+    assert rows["tail"].to_dict() == {"Finland": "Finnish", "Hungary": "hungarian"}
+    assert set(rows.source) == {"induced"} and rows.weight.between(0.5, 1).all()
+    bundle = build(write("p.csv", "premise,hypothesis\nFinland,Finnish\n"), triples=[out])
+    (link,) = bundle["p"][0].links
+    assert (link.relation, link.sources) == (name, ["new.csv (induced)"])
+    assert link.weight == pytest.approx(rows.weight["Finland"])
+
+
+def test_no_cell_of_an_output_is_a_formula(tmp_path):
+    write_csv(tmp_path / "a.csv", ["head", "tail"], [("=1+1", "-ness")])
+    assert pd.read_csv(tmp_path / "a.csv").to_numpy().tolist() == [[" =1+1", " -ness"]]
+    assert read_files(tmp_path / "a.csv")[0].pairs == [("=1+1", "-ness")]

@@ -28,8 +28,8 @@ def lines(*rows):
     [
         ("a.csv", "Capitals\n\nSubject;Predicate;Object\nOslo;in;Norway\nNew_York;in;USA\n"),
         ("in.tsv", "head\ttail\n/c/en/Oslo/n\tNorway\nNew York\tUSA\nNew York\tUSA\n"),
-        ("a.txt", ": in\nOslo Norway New_York USA\n\nNew_York USA Oslo Norway\n"),
-        ("in.txt", "Oslo\tNorway/\r\nNew_York   USA\r\n"),
+        ("a.txt", "// A title\n: in\nOslo Norway New_York USA\n\nNew_York USA Oslo Norway\n"),
+        ("in.txt", "Oslo   Norway/\r\nNew York\tUSA\r\n"),
         ("a.csv", "in,Oslo,Norway\n,,\nin,New_York,USA\n"),
     ],
     ids=["triples", "pairs", "google", "bats", "diffvec"],
@@ -42,7 +42,7 @@ def test_each_layout_gives_the_same_facts(write, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", "dog,IsA,animal\ndog,IsA,pet\n", "Give the file a header"),
+        ("a.csv", "dog,IsA,animal\ndog,HasA,tail\n", "Give the file a header"),
         ("a.csv", "head,relation,tail\ndog,IsA,\n", "row 2: the tail is empty"),
         ("a.txt", ": in\nOslo Norway Rome\n", "row 2: an analogy has four words"),
         ("a.txt", "Oslo Norway\nRome\n", "row 2: it has one word"),
@@ -132,7 +132,7 @@ def test_prompts_come_in_every_form(write):
 def test_mining_keeps_what_several_heads_share():
     known = known_of("in", [("New York", "USA"), ("Oslo", "Norway"), ("Rome", "Italy")])
     sentences = [
-        "Big new york lies in USA, they say.", "OSLO lies in Norway.", "Rome, home to all Italy",
+        "Big new york lies in USA, they say.", "OSLO lies in Norway.", "Rome (753 BC) in Italy",
         "Norway's own Oslo", "Italy's own Rome", "USA's own New York", "Oslo is not in Italy",
     ]  # fmt: skip
     evidence = {}
@@ -146,6 +146,7 @@ def test_mining_keeps_what_several_heads_share():
 def test_parts_share_no_head_and_no_corrupted_pair_is_true(pairs, strangers, share, seed):
     known = known_of("r", pairs)
     learning, held = known.divide(share, seed)
-    assert sorted(learning.pairs + held.pairs) == sorted(set(pairs))
+    turned = {pair[::-1] for pair in learning.pairs}
+    assert set(held.pairs) == set(pairs) - set(learning.pairs) - turned
     assert learning.pairs and not dict(learning.pairs).keys() & dict(held.pairs).keys()
     assert not set(corrupted(learning, strangers, seed)) & set(pairs)

@@ -289,3 +289,13 @@ def test_a_newer_or_damaged_run_is_refused(tmp_path):
         relgrid.predict(run, "any.csv")
     with pytest.raises(RelgridError, match="not a run"):
         relgrid.predict(tmp_path, "any.csv")
+
+
+def test_a_single_file_goes_from_build_to_a_model(task, train, command, write, tmp_path):
+    claims = write(
+        "claims.csv", task.splits["train"].rename(columns={"label": "Verdict"}).to_csv(index=False)
+    )
+    build = ["build", claims, "--conceptnet", "none", "--encoder", "none", "--out", tmp_path / "b"]
+    assert "one of the columns Verdict has them" in command(*build)
+    assert "--label-column" not in command(*build, "--label-column", "verdict")
+    assert train(tmp_path / "b", model="relation-counts").metrics["training_pairs"] == 24

@@ -12,12 +12,16 @@ from relgrid.errors import RelgridError
 from relgrid.files import whole
 
 
-def destination(out: str, suffix: str, own_columns: Collection[str]) -> Path:
+def destination(
+    out: str, suffix: str, own_columns: Collection[str], inputs: Iterable[str | None] = ()
+) -> Path:
     path = Path(out).expanduser()
     if path.suffix.lower() != suffix or path.is_dir():
         raise RelgridError(f"{out} is not the name of a {suffix} file. Pass --out FILE{suffix}.")
     if path.exists() and not set(own_columns) <= set(_columns(path)):
         raise RelgridError(f"{out} exists, and this command did not write it. Pass another --out.")
+    if any(path.resolve().is_relative_to(Path(x).expanduser().resolve()) for x in inputs if x):
+        raise RelgridError(f"{out} is, or would be, among the inputs. Pass another --out.")
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
 

@@ -24,9 +24,7 @@ def probe(source: Annotated[str, Main], /, *, as_json: Json = False, **settings:
     from relgrid.probing.probe import run_probe
 
     report = run_probe(chosen)
-    print(json.dumps(report, indent=1) if as_json else probe_text(report))
-    if chosen.out and not as_json:
-        print(f"Templates: {chosen.out}")
+    print(json.dumps(report, indent=1) if as_json else probe_text(report, chosen.out))
 
 
 @takes_settings(InduceSettings, _flag)
@@ -40,8 +38,4 @@ def induce(source: Annotated[str, Main], /, *, as_json: Json = False, **settings
     from relgrid.probing.induce import run_induction
 
     report = run_induction(chosen)
-    print(json.dumps(report, indent=1) if as_json else induction_text(report))
-    if chosen.out and not as_json:
-        print(
-            f"Accepted {report['accepted']:,} of {report['candidates']:,} new pairs: {chosen.out}"
-        )
+    print(json.dumps(report, indent=1) if as_json else induction_text(report, chosen.out))

@@ -52,7 +52,7 @@ class Shard:
             columns["annotator_labels"] = pa.ListArray.from_arrays(
                 votes.offsets, spelled, mask=votes.is_null()
             )
-        if fields := list(pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))):
+        if fields := list(_extra_type(folder)):
             extra = stored["extra"].chunk(0) if "extra" in stored.column_names else None
             columns["extra"] = extras.conform(extra, len(stored), pa.struct(fields))
         return pa.table(columns)
@@ -123,7 +123,16 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         remarks.append(finding)
     if empty := notes["empty_texts"]:
         remarks.append(f"{empty:,} pair(s) with an empty premise or hypothesis were kept")
+    if not notes["spellings"] and (others := _extra_type(folder).names):
+        remarks.append(
+            f"No pair has a label. If one of the columns {', '.join(others[:8])} has them, name it "
+            "with --label-column."
+        )
     return Data(shards, in_order(notes["spellings"].values()), inputs, current, strange, remarks)
+
+
+def _extra_type(folder: Path) -> pa.Schema:
+    return pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))
 
 
 class _ShardWriter:

@@ -2,7 +2,7 @@
 
 import re
 
-from relgrid.markers.tags import tag
+from relgrid.markers.tags import UNCHANGING, tag
 
 _WORD = re.compile(r"[^\W_]+(?:(?:[-'’]|(?<=\d)[.,](?=\d))[^\W_]+)*|,")
 _NOUNS = r"(?:(?:[DT]{1,2}[JGVRNLBSbs]{0,3}|[JGNb]{0,3})[NLSbs]|[DT][JGNb]{0,2}[BGVJ]|G|B(?=[XVS]))"
@@ -11,11 +11,11 @@ _CLAUSE = (
     r"(?:C|PR{0,2}(?:TR?)?[XVSBbs]|(?:Y|DT|TP)R{0,2}[XVSBs]|TR?B"
     rf"|{_SUBJECT}(?:R{{0,2}}[XVS]|(?<=[LSs])R?[Bb]|(?<=[Nb])s(?=[DR]|$)))"
 )
-_REQUEST = r"R{0,2}(?:B(?![XVS])|b[DOY]|X[RPYB]|G[JR]$|W[JNLb]{0,2}X[PYDT])"
+_REQUEST = r"R{0,2}(?:B(?![XVS])|b[DOY]|b[NLBb]$|X[RPYB]|G[JR]$|W[JNLb]{0,2}X[PYDT])"
 _OPENING = r"(?:R{1,2},?|I[^,MWXPC]{1,7}?,?)"
 _BARE = re.compile(rf"(?:R(?=[PYC]))?{_CLAUSE}")
 _MAIN = re.compile(rf"{_OPENING}{{0,2}}{_CLAUSE}")
-_SURE = re.compile(r"[PYCD]|T[XVS]|[NLb][XV]")
+_SURE = re.compile(r"[PYCD]|T[XVS]|[NLbs][XV]")
 _ASKS = re.compile(_REQUEST)
 _SOMEWHERE = re.compile(_CLAUSE)
 
@@ -44,7 +44,7 @@ class Words:
 
     def opens_main(self, start: int, end: int) -> bool:
         """A statement, a question or a command."""
-        return self.opens_statement(start, end) or bool(_ASKS.match(self.tags, start, end))
+        return self.opens_statement(start, end) or self._asks(start, end)
 
     def has_sure_subject(self, start: int) -> bool:
         """Unlike "so many people came" and "still waters run deep"."""
@@ -52,8 +52,11 @@ class Words:
         return is_name or self.at(start) == "this" or bool(_SURE.match(self.tags, start))
 
     def holds_clause(self, start: int, end: int) -> bool:
-        tags = self.tags
-        return bool(_SOMEWHERE.search(tags, start, end) or _ASKS.match(tags, start, end))
+        return bool(_SOMEWHERE.search(self.tags, start, end)) or self._asks(start, end)
+
+    def _asks(self, start: int, end: int) -> bool:
+        is_command = start + 1 < end and self.at(start) in UNCHANGING.split()
+        return is_command or bool(_ASKS.match(self.tags, start, end))
 
     def spelled(self, start: int, end: int) -> str:
         """As typed, without the commas around it."""

@@ -14,11 +14,13 @@ MAX_WORDS = 80
 _ANY = re.compile(rf"\b(?:{'|'.join(MARKERS)})\b", re.IGNORECASE)
 # A stop lets a marker join what is on its two sides. The edge of a quotation or aside does not.
 _BREAK = re.compile(
-    r"(?P<stop>[;—]|:(?!\d)|--+| [-–] |(?<=[^\W_] )(?=(?:Because|Although|But|If|When) ))"
+    r"(?P<stop>[;—]|:(?!\d)|--+| [-–] "
+    r"|(?<=[^\W_] )(?=(?:Because|Although|But|If|When|We|She|They) ))"
     r"|(?<=[,.!?;:—-])[\"'”’]+(?!\w)|(?:^|(?<=[,.!?;:] )|(?<=--))[\"'“‘`]+|[()\[\]]"
 )
 _FILLERS = {"and", "or", "even", "only", "just", "especially", "simply", "partly", "long", "yet"}
 _FILLERS |= {"shortly", "merely", "particularly", "mainly", "oh", "now", "then", "for", ","}
+_OPENERS = ("that", "and", "but", "which", "who")
 _ASKING = (
     "ask asks asked asking wonder wonders wondered wondering know knows knew see tell tells told "
     "doubt doubted check checked sure remember remembered decide"
@@ -26,8 +28,9 @@ _ASKING = (
 _NOT_AFTER = {
     "but": "nobody nothing none all anything everything everyone everybody anyone anybody one any "
     "cannot not help nowhere",
-    "if": f"as what {_ASKING}",
-    "when": f"as than of since until till time times day days moment {_ASKING}",
+    "if": f"as what clear unclear {_ASKING}",
+    "when": f"as than of since until till time times day days moment year years "
+    f"week hour period age {_ASKING}",
     "because": "is was be",
     "before": "than as",
 }
@@ -52,11 +55,15 @@ def find_pairs(sentences: Iterable[Sentence]) -> Iterator[Pair]:
         pieces = _BREAK.split(sentence.text)
         for text, stop in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
             if _ANY.search(text):
-                yield from _Stretch(text, earlier).pairs()
+                yield from filter(_keeps_quotes_whole, _Stretch(text, earlier).pairs())
             if any(map(str.isalnum, text)):
                 earlier = text
             if stop is None:
                 earlier = ""
+
+
+def _keeps_quotes_whole(pair: Pair) -> bool:
+    return not any(sum(map(text.count, '"“”')) % 2 for text in (pair.first, pair.second))
 
 
 class _Stretch(Words):
@@ -74,7 +81,7 @@ class _Stretch(Words):
             if marker not in MARKERS or place < start:
                 continue
             second, leads = self._second(place), _FILLERS.issuperset(self.lower[start:place])
-            if marker in SUBORDINATING and (leads or self._is_embedded(place)):
+            if marker in SUBORDINATING and (leads or self._is_embedded(start, place)):
                 if middle := self._fronted(second):
                     start = middle + (self.at(middle) == ",")
                     start += self.at(start) in ("then", "yet", "still")
@@ -100,6 +107,11 @@ class _Stretch(Words):
         marker, before = self.lower[place], self.at(place - 1)
         if before in _GUARDS.get(marker, ()):
             return marker == "but" and self.tags[second : second + 1] in ("P", "C")
+        if marker in ("if", "when") and self._is_question(place):
+            return False
+        if marker == "before" and self.tags[second : second + 1] not in ("P", "C"):
+            # "He stood before the judge and the jury watched."
+            end = second + len(self.tags[second:end].partition("&")[0])
         if marker in SUBORDINATING:
             return self.opens_bare(second, end)
         if marker == "but":
@@ -115,10 +127,18 @@ class _Stretch(Words):
         is_sure = last == "that" or (last != "," and self.has_sure_subject(second))
         return is_set_off and is_sure and self.opens_bare(second, end)
 
-    def _is_embedded(self, place: int) -> bool:
-        """As in "he knew that if it rained, she would stay"."""
-        before = place - 1 - (self.at(place - 1) in _FILLERS - {"and", "or"})
-        return self.at(before) in ("that", "and", "but", "which", "who")
+    def _is_question(self, place: int) -> bool:
+        """As in "ask her mother when it is" and "find out if it is"."""
+        earlier = self.lower[max(0, place - 3) : place]
+        asks = any(word.startswith(("ask", "inquir", "enquir")) for word in earlier)
+        return (asks and "," not in earlier) or earlier[-2:] in (["find", "out"], ["found", "out"])
+
+    def _is_embedded(self, start: int, place: int) -> bool:
+        """As in "he knew that if it rained, she would stay" and "In May, if it rains, we stay"."""
+        before = place - 1 - (self.at(place - 1) in _FILLERS - {"and", "or", ","})
+        if self.at(before) == ",":
+            return not self.holds_clause(start, place) or self.at(before - 1) in _OPENERS
+        return self.at(before) in _OPENERS
 
     def _continues(self, place: int) -> bool:
         """A sentence that is only a reason or a concession belongs to the one before."""

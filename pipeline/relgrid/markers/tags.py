@@ -17,6 +17,8 @@ from relgrid.graph.store import NOUN, VERB
 from relgrid.linking.lemmas import guess_lemmas
 from relgrid.sources.wordnet import BUILT_IN
 
+UNCHANGING = "put cut let set hit read shut hurt cost burst spread cast quit split"
+"""Verbs whose past is their base form."""
 _CLOSED = {
     "P": "i he she we they thou ye",
     "Y": "it you there here nobody somebody anybody everybody someone anyone everyone nothing "
@@ -27,18 +29,17 @@ _CLOSED = {
     "D": "the a an my your his her its our their thy no every",
     "X": "am is are was were has have had do does did can cannot could may might must shall should "
     "will would ought hath",
-    "V": "put cut let set hit read shut hurt cost burst spread cast quit split ran won began spun "
-    "shone",
+    "V": f"{UNCHANGING} ran won began spun shone",
     "G": "be been being having sung drunk begun swum rung sunk",
     "L": "people men women children police others",
     "R": "not never always often also just only even very too quite rather then now soon perhaps "
-    "already ever once almost indeed thus however again please somehow",
+    "already ever once almost indeed thus however again please somehow still",
     "I": "of in on at to for from with without by into onto upon about above below under over "
     "between among through during against towards toward across behind beyond near within after "
     "like up down out off",
     "&": "and or nor",
     "W": "who whom whose which what where why how whatever whoever",
-    "M": "but because if when so although before still though while whilst unless until till since "
+    "M": "but because if when so although before though while whilst unless until till since "
     "as than whether whenever yet",
     ",": ",",
 }

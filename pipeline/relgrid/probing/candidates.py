@@ -79,7 +79,7 @@ class Candidates:
         evidence = {pair: own.get(pair, []) + self.found.get(pair, []) for pair in learning.pairs}
         mined = mined_prompts(learning, evidence, self.settings.max_mined)
         if self.settings.mine and not mined:
-            log.warning("No sentence of --mine has both terms of a fact of %s.", learning.name)
+            log.warning("--mine found no prompt for %s.", learning.name)
         found = self.given + self.listed[learning.name] + mined + self._paraphrases(first, learning)
         return [prompt for prompt in dict.fromkeys(found) if prompt != first]
 

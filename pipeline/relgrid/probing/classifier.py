@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import cycle
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,8 @@ from relgrid.training.pairs import Pairs
 from relgrid.training.scoring import score
 
 LABELS = TRUE, FALSE = "true", "false"
+TRUE_TIMES = 3
+"""A true pair is shown this much more often. Else a model learns to reject every pair."""
 _NO_LINKS = {"conceptnet": "none", "wordnet": "none", "encoder": "none", "method": "paper"}
 
 
@@ -32,14 +36,17 @@ def classifier_confidence(
 ) -> Array:
     """For each asked pair, the mean over the prompts of the probability that it is true."""
 
-    def sentences(pairs: Sequence[Pair], label: str | None) -> pd.DataFrame:
-        texts = [fill(prompt, *pair) for pair in pairs for prompt in prompts]
+    def sentences(pairs: Sequence[Pair], times: int, label: str | None) -> pd.DataFrame:
+        turns = cycle(prompts)
+        texts = [fill(next(turns), *pair) for pair in pairs for _ in range(times)]
         return pd.DataFrame({"premise": texts, "hypothesis": "", "label": label})
 
     settings, objective = blueprint.settings, Objective(LABELS)
+    times = ceil(len(prompts) / TRUE_TIMES)
+    labelled = [sentences(true, TRUE_TIMES * times, TRUE), sentences(false, times, FALSE)]
     splits = {
-        "train": pd.concat([sentences(true, TRUE), sentences(false, FALSE)], ignore_index=True),
-        "asked": sentences(asked, None),
+        "train": pd.concat(labelled, ignore_index=True),
+        "asked": sentences(asked, len(prompts), None),
     }
     graph = pd.DataFrame(true[:1], columns=["head", "tail"]).assign(relation="RelatedTo")
     hardware = Hardware.choose(settings)

@@ -34,7 +34,7 @@ MIN_HEADS = 8
 JUDGED_PAIRS = 40
 """This many known pairs judge the prompts."""
 _COLUMNS = ("head", "relation", "tail", "weight", "source", "induced_with")
-_TRAINING: dict[str, Any] = {"model": "transformer", "batch_size": 32, "backbone_dropout": 0}
+_TRAINING: dict[str, Any] = {"model": "transformer", "backbone_dropout": 0}
 _GENERAL = ("[X] and [Y]", "[X] or [Y]", "[X] , [Y]", "[X] ( [Y] )", "[X] is [Y]", "[X] is in [Y]")
 log = logging.getLogger("relgrid")
 
@@ -45,7 +45,8 @@ def induce(source: Any, **settings: Any) -> Report:
 
 
 def run_induction(settings: InduceSettings) -> Report:
-    out = settings.out and destination(settings.out, ".csv", _COLUMNS)
+    inputs = [*settings.files, settings.candidates]
+    out = settings.out and destination(settings.out, ".csv", _COLUMNS, inputs)
     if settings.candidates and not out:
         raise RelgridError("Say where the accepted candidates go, with --out FILE.csv.")
     knowledge = read_knowledge(settings)
@@ -57,7 +58,8 @@ def run_induction(settings: InduceSettings) -> Report:
     ]
     if not (wanted := [item for item in wanted if item[0].name not in too_small]):
         raise RelgridError(f"A relation needs pairs of {MIN_HEADS} heads or more. Add some.")
-    induction, relations = _Induction(settings, [known for known, _ in wanted]), {}
+    relations, names = {}, [known.name for known, _ in knowledge]
+    induction = _Induction(settings, [known for known, _ in wanted], names)
     for known, relation in wanted:
         strangers = [pair for other, _ in knowledge if other is not known for pair in other.pairs]
         relations[known.name] = induction.learn(known, relation, strangers)
@@ -77,9 +79,9 @@ def run_induction(settings: InduceSettings) -> Report:
 
 
 class _Induction:
-    def __init__(self, settings: InduceSettings, everything: list[Known]) -> None:
+    def __init__(self, settings: InduceSettings, everything: list[Known], names: list[str]) -> None:
         self.settings, self.accepted = settings, list[tuple[Any, ...]]()
-        self.wishes = read_wishes(settings.candidates) if settings.candidates else None
+        self.wishes = read_wishes(settings.candidates, names) if settings.candidates else None
         self.candidates = Candidates(settings, everything, settings.model)
         self.model = find_model(settings.model, None, "--model")
         shared = settings.model_dump(include={"epochs", "backbone_rate", "seed", "word_vectors"})
@@ -95,10 +97,8 @@ class _Induction:
         for_learning, for_testing = known_of("", strangers).divide(settings.held_out, seed)
         false = corrupted(learning, for_learning.pairs, seed)
         false += wrong_guesses(self.cloze, prompts, learning)
-        if not false:
-            raise RelgridError(
-                f"No false pair can be made for {known.name}. Add more varied pairs."
-            )
+        if not (false and held.pairs):
+            raise RelgridError(f"The pairs of {known.name} are too alike to test on. Add others.")
         tested = held.pairs + sorted({*corrupted(held, for_testing.pairs, seed)} - {*false})
         new = self._new_pairs(known, prompts, strangers) if settings.out else []
         confidence, of_new = np.split(

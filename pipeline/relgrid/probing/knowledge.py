@@ -29,25 +29,38 @@ class Known:
         """Then a head that has a tail may lack another."""
         return sum(map(len, self.truths.values())) > 1.2 * len(self.truths)
 
+    def both_ways(self) -> "Known":
+        """For a symmetric relation: each fact is asked once, and is true from either side."""
+        asked = {frozenset(pair): pair for pair in reversed(self.pairs)}
+        true = [(head, tail) for head, tails in self.truths.items() for tail in tails]
+        truths = known_of("", true, (pair[::-1] for pair in true)).truths
+        total = self.total - len(self.pairs) + len(asked)
+        return replace(self, pairs=list(asked.values())[::-1], truths=truths, total=total)
+
     def sample(self, size: int, seed: int) -> "Known":
         if len(self.pairs) <= size:
             return self
         return replace(self, pairs=random.Random(seed).sample(self.pairs, size))
 
     def divide(self, held_out: float, seed: int) -> tuple["Known", "Known"]:
-        """(to learn from, held out). All the facts of one head fall on one side."""
-        heads = sorted({head for head, _ in self.pairs})
+        """(to learn from, held out). No held-out fact is learned by its head, or reversed."""
+        heads = sorted({head.casefold() for head, _ in self.pairs})
         count = min(max(1, round(held_out * len(heads))), len(heads) - 1)
         apart = set(random.Random(seed).sample(heads, max(0, count)))
-        first, second = (
-            replace(self, pairs=[pair for pair in self.pairs if (pair[0] in apart) == side])
-            for side in (False, True)
-        )
-        return first, second
+        learning = [pair for pair in self.pairs if pair[0].casefold() not in apart]
+        turned = {(tail.casefold(), head.casefold()) for head, tail in learning}
+        held = [
+            (head, tail)
+            for head, tail in self.pairs
+            if head.casefold() in apart and (head.casefold(), tail.casefold()) not in turned
+        ]
+        return replace(self, pairs=learning), replace(self, pairs=held)
 
 
 def known_of(name: str, pairs: Iterable[Pair], also_true: Iterable[Pair] = ()) -> Known:
-    asked, truths = list(dict.fromkeys(pairs)), defaultdict(set)
+    """Heads that differ only in case share their truths."""
+    asked, truths, shared = list(dict.fromkeys(pairs)), {}, defaultdict[str, set[str]](set)
     for head, tail in (*asked, *also_true):
+        truths[head] = shared[head.casefold()]
         truths[head].add(tail)
-    return Known(name, asked, dict(truths), len(asked))
+    return Known(name, asked, truths, len(asked))

@@ -10,6 +10,7 @@ from relgrid.words import fold, folded_words, tokenize
 
 MAX_BETWEEN = 8
 _BETWEEN = re.compile(r"\[X\][^\[\]{}]+\[Y\]|\[Y\][^\[\]{}]+\[X\]")
+_PLAIN = re.compile(r"\[.\]( [a-z]+){1,4} \[.\]")
 Words = tuple[str, ...]
 
 
@@ -49,6 +50,6 @@ def mined_prompts(known: Known, evidence: dict[Pair, list[str]], count: int) -> 
         for match in filter(None, map(_BETWEEN.search, evidence.get(pair, ()))):
             if len(words := match[0].split()) <= MAX_BETWEEN + 2:
                 heads[" ".join(words)].add(pair[0])
-    # The words about one head alone tend to give its answer away.
-    shared = [text for text in heads if len(heads[text]) > 1] or list(heads)
+    # Names and numbers around one head alone tend to give its answer away.
+    shared = [text for text in heads if len(heads[text]) > 1 or _PLAIN.fullmatch(text)]
     return [f"{text} ." for text in sorted(shared, key=lambda text: -len(heads[text]))[:count]]

@@ -7,6 +7,7 @@ from typing import Any
 
 from relgrid.config import resolve
 from relgrid.encoding.models import find_model
+from relgrid.errors import RelgridError
 from relgrid.outputs import destination, write_csv
 from relgrid.probing import ensembles
 from relgrid.probing.candidates import Candidates
@@ -31,8 +32,13 @@ def probe(source: Any, **settings: Any) -> Report:
 
 
 def run_probe(settings: ProbeSettings) -> Report:
-    out = settings.out and destination(settings.out, ".csv", _COLUMNS)
+    out = settings.out and destination(settings.out, ".csv", _COLUMNS, settings.files)
     knowledge = chosen(read_knowledge(settings), settings.relations)
+    if settings.template and len(knowledge) > 1:
+        problem = f"--template would word all {len(knowledge)} relations. --relations picks some."
+        if out:
+            raise RelgridError(problem)
+        log.warning(problem)
     everything = [known for known, _ in knowledge]
     terms = (term for known in everything for pair in known.pairs for term in pair)
     name = settings.model or (CASED if any(term != term.lower() for term in terms) else UNCASED)
@@ -48,6 +54,10 @@ def run_probe(settings: ProbeSettings) -> Report:
                 symmetric = "yes" if row.symmetric else "no"
                 rows.append((row.name, symmetric, row.forward, row.backward, model.name))
             show(done)
+    if not any(found["facts"] or found["several_tokens"] for found in relations.values()):
+        raise RelgridError(
+            "Comparing prompts takes facts of two subjects or more. Pass one prompt."
+        )
     if out:
         write_csv(out, _COLUMNS, rows)
     return (
@@ -116,10 +126,15 @@ def _totals(reports: list[Report]) -> Report:
 
 
 def _worded(relation: Relation, scores: dict[str, float], first: str) -> Relation:
-    """A link's sentence starts from the premise's word, so each direction has its own winner."""
+    """A link's sentence starts from the premise's word, so each direction has its own winner.
+
+    `scores` has the best first. A prompt must beat the relation's first one.
+    """
     winners: dict[str, Any] = {}
     for prompt, score in scores.items():
         side = "forward" if relation.symmetric or starts_with_head(prompt) else "backward"
-        if score >= scores[first]:
+        if score or prompt == first:
             winners.setdefault(side, as_template(prompt).rstrip(" ."))
+        if prompt == first:
+            break
     return replace(relation, **winners)

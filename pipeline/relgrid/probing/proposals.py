@@ -33,7 +33,7 @@ class Wish(NamedTuple):
     """Empty, for each."""
 
 
-def read_wishes(location: str) -> list[Wish]:
+def read_wishes(location: str, relations: Sequence[str]) -> list[Wish]:
     path, wishes = Path(location).expanduser(), []
     for row, cells, *_ in read_records(path, _LAYOUT):
         try:
@@ -41,6 +41,10 @@ def read_wishes(location: str) -> list[Wish]:
         except ValueError as error:
             raise row_error(path, row, error) from None
         tail, relation = ((cell_text(cells.get(role)) or "").strip() for role in Wish._fields[1:])
+        if relation and relation_key(relation) not in map(relation_key, relations):
+            there = ", ".join(relations[:20])
+            problem = f"the source has no relation {relation!r}. Write one of {there}."
+            raise row_error(path, row, problem)
         wishes.append(Wish(head, spoken(tail), relation and relation_key(relation)))
     return wishes
 

@@ -13,7 +13,7 @@ CASED, UNCASED = "google-bert/bert-base-cased", "google-bert/bert-base-uncased"
 
 class PromptSettings(Settings):
     template: Texts = []
-    """A prompt such as "[X] was born in [Y] ." Without it: the relation's own. Repeat the flag to
+    """A prompt such as "[X] was born in [Y] ." Without it: each relation's own. Repeat the flag to
     compare several."""
     templates: Text | None = None
     """The relations' own wordings, in a file as for `relgrid build`."""
@@ -38,6 +38,10 @@ class KnowledgeSettings(MachineSettings, PromptSettings):
     """Only these relations (comma-separated)."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Decides any sample, and which facts are held out."""
+
+    @property
+    def files(self) -> list[str | None]:
+        return [self.source, self.templates, *self.prompts]
 
 
 class ProbeSettings(KnowledgeSettings):

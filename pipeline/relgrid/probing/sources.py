@@ -38,8 +38,7 @@ def read_knowledge(settings: ProbeSettings | InduceSettings) -> list[tuple[Known
         row = table.get(relation_key(known.name)) or table[relation_key(name)]
         row = row if settings.templates else stored.get(known.name, row)
         if row.symmetric:
-            for head, tail in known.pairs:
-                known.truths.setdefault(tail, set()).add(head)
+            known = known.both_ways()
         results.append(
             (known.sample(settings.max_facts, settings.seed), replace(row, name=known.name))
         )

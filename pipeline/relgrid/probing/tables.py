@@ -6,7 +6,7 @@ from typing import Any
 Report = dict[str, Any]
 
 
-def probe_text(report: Report) -> str:
+def probe_text(report: Report, out: str | None) -> str:
     methods = list(report.get("methods", ()))
     header = ["relation", "facts", "P@1", f"P@{report['k']}", "MRR", "majority", *methods]
     rows = [
@@ -31,10 +31,10 @@ def probe_text(report: Report) -> str:
             rows = [[n, *map(of["long_objects"].get, names), ""] for n, of in _with_mean(report)]
             lines[-1] += f" {long['facts']:,} of them, ranked among their relation's objects:"
             lines.append(_table([*header[:5], ""], rows))
-    return "\n".join(lines)
+    return "\n".join(lines + [f"Templates: {out}"] * bool(out))
 
 
-def induction_text(report: Report) -> str:
+def induction_text(report: Report, out: str | None) -> str:
     names = ("precision", "recall", "f1")
     rows = [
         [name, of.get("true_pairs", ""), *map(of.get, names), *map(of["baseline"].get, names), ""]
@@ -42,8 +42,15 @@ def induction_text(report: Report) -> str:
     ]
     header = ["relation", "held out", "precision", "recall", "F1", "offset: P", "R", "F1", ""]
     lines = [_table(header, rows)]
+    if out:
+        lines.append(
+            f"Accepted {report['accepted']:,} of {report['candidates']:,} new pairs: {out}"
+        )
+        lines += [] if report["candidates"] else ["No head lacks a tail. Pass --candidates FILE."]
     if report["too_small"]:
-        lines.append(f"Too few pairs to learn from: {', '.join(report['too_small'])}")
+        lines.append(
+            f"Without enough pairs of words to learn from: {', '.join(report['too_small'])}"
+        )
     return "\n".join(lines)
 
 

@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 from relgrid.records import name_parts, readable
 from relgrid.records.layout import open_text, row_error
+from relgrid.relations import relation_key, relation_table
+
+TITLE_LINES = 5
+_TWO_WORDS = re.compile(r"[^\s,;|]+\s+\S+|[^\t]+\t[^\t]+")
 
 
 class WordPair(NamedTuple):
@@ -21,9 +25,9 @@ def read_word_pairs(path: Path) -> list[WordPair] | None:
     """None if the file has none of these layouts."""
     with readable(path), open_text(path, newline=None) as file:
         lines = [(row, line.strip()) for row, line in enumerate(file, 1) if line.strip(" \t\n,;")]
-    if lines and lines[0][1].startswith(":"):
-        return list(_google(path, lines))
-    if name_parts(path)[1] == ".txt" and lines and re.fullmatch(r"[^\s,]+\s+\S+", lines[0][1]):
+    if headings := [at for at, (_, line) in enumerate(lines[:TITLE_LINES]) if line[0] == ":"]:
+        return list(_google(path, lines[headings[0] :]))
+    if name_parts(path)[1] != ".csv" and lines and _TWO_WORDS.fullmatch(lines[0][1]):
         return list(_bats(path, lines))
     return _diffvec(path, lines)
 
@@ -41,7 +45,7 @@ def _google(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
 
 def _bats(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
     for row, line in lines:
-        head, *rest = line.split(None, 1)
+        head, *rest = line.split("\t" if "\t" in line else None, 1)
         if not (tails := [tail.strip() for tail in "".join(rest).split("/") if tail.strip()]):
             raise row_error(path, row, "it has one word. Add the word that answers it.")
         yield WordPair(name_parts(path)[0], head, tails)
@@ -57,6 +61,8 @@ def _diffvec(path: Path, lines: list[tuple[int, str]]) -> list[WordPair] | None:
     for (row, _), cells in zip(lines, rows, strict=True):
         if len(cells) != 3 or not all(cells):
             raise row_error(path, row, "it is not a relation and two words. Mend or delete it.")
-    if variety[0] >= min(variety[1:]):
+    built_in = {relation_key(relation.name) for relation in relation_table()}
+    has_relation_second = 2 * sum(relation_key(cells[1]) in built_in for cells in rows) > len(rows)
+    if has_relation_second or 2 * variety[0] > min(variety[1:]):
         return None
     return [WordPair(relation, head, [tail]) for relation, head, tail in rows]

@@ -1,5 +1,6 @@
 """Running text as a stream of sentences, however its lines are wrapped."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ _END = re.compile(
     r"\n[^\S\n]*+\n\s*+"
     rf"|(?:[!?…]|\.{_NOT_SHORT}(?<!\b[A-HJ-Z]\.)(?<!\.\w\.))[\"'”’)\]_]*+\s++"
 )
+log = logging.getLogger("relgrid")
 
 
 class Sentence(NamedTuple):
@@ -28,7 +30,7 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(path: Path) -> Iterator[Sentence]:
-    rest, opens, overlong = "", True, False
+    rest, opens, overlong, passed_over = "", True, False, 0
     with readable(path), open_text(path, newline=None) as file:
         while True:
             block = file.read(BLOCK)
@@ -41,13 +43,20 @@ def read_sentences(path: Path) -> Iterator[Sentence]:
                 sentence = " ".join(text[start : end.end()].split())
                 if is_kept := 0 < len(sentence) <= MAX_CHARACTERS and not overlong:
                     yield Sentence(sentence, opens)
+                passed_over += bool(sentence) and not is_kept
                 opens = end[0].count("\n") > 1 or not is_kept
                 start, overlong = end.end(), False
             if not block:
-                return
+                break
             rest = text[start:]
             if len(rest) > 4 * MAX_CHARACTERS:
                 rest, overlong = rest[-MAX_CHARACTERS:], overlong or not rest.isspace()
+    if passed_over:
+        log.warning(
+            "%s: passed over %d stretch(es) of more than %d characters without a full stop. End "
+            "each sentence with one, or with an empty line.",
+            path, passed_over, MAX_CHARACTERS,
+        )  # fmt: skip
 
 
 def text_files(locations: Iterable[str]) -> list[Path]:

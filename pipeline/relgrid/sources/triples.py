@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -27,9 +28,19 @@ INDUCED = "induced"
 """In a column named source, it marks the triples that a model supplied."""
 LAYOUT = Layout(
     {
-        "head": ("head", "subject", "start", "source", "from", "node1", "sub_label", "sub"),
+        "head": (
+            "head",
+            "subject",
+            "start",
+            "source",
+            "from",
+            "node1",
+            "sub_label",
+            "sub",
+            "word1",
+        ),
         "relation": ("relation", "predicate", "rel", "label", "type", "predicate_id", "pred"),
-        "tail": ("tail", "object", "end", "target", "to", "node2", "obj_label"),
+        "tail": ("tail", "object", "end", "target", "to", "node2", "obj_label", "word2"),
         "weight": ("weight", "score", "confidence"),
     },
     required=("head", "relation", "tail"),
@@ -40,17 +51,22 @@ LAYOUT = Layout(
 def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
     with obtain(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
 
-        def convert(folder: Path) -> bool:
-            """Returns whether the triples are induced."""
-            records = triple_records(path, LAYOUT)
-            if not (first := next(records, None)):
+        def convert(folder: Path) -> str | None:
+            induced: Counter[bool] = Counter()
+
+            def counted(record: Record) -> Record:
+                induced[record.others.get("source") == INDUCED] += 1
+                return record
+
+            records = map(counted, triple_records(path, LAYOUT))
+            if not write_edges(folder, edge_tables(records, path)):
                 raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
-            write_edges(folder, edge_tables(chain([first], records), path))
             require_unchanged(path, sha256)
-            return first.others.get("source") == INDUCED
+            return "partly " * bool(induced[False]) + INDUCED if induced[True] else None
 
         tables = cache.entry("triples", digest(VERSION, sha256), convert)
-    name = file_name(location) + f" ({INDUCED})" * bool(read_notes(tables))
+    mark = read_notes(tables)
+    name = file_name(location) + f" ({mark})" * bool(mark)
     return Source(name, None, sha256, None, None, tables)
 
 

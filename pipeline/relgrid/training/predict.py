@@ -55,7 +55,8 @@ def predict(run: Any, inputs: Any, **settings: Any) -> Any:
 def run_prediction(runs: Sequence[str | Path], settings: PredictSettings) -> pa.Table:
     """Several runs' probabilities are averaged. The links listed are those of the first."""
     records = {(path := Path(run).expanduser()): read_record(path) for run in runs}
-    out = settings.out and destination(settings.out, ".parquet", _OWN_COLUMNS)
+    files = [item for item in settings.inputs if not Path(item).is_dir()]
+    out = settings.out and destination(settings.out, ".parquet", _OWN_COLUMNS, files)
     tasks = {tuple(record["bundle"]["labels"]) for record in records.values()}
     if len(tasks) != 1:
         raise RelgridError("Name one run, or several that were trained on the same labels.")

@@ -32,7 +32,7 @@ from relgrid.training.pairs import Pairs
 from relgrid.training.record import describe_run, graph_to_copy, keep_graph, require_same
 from relgrid.training.scoring import score
 from relgrid.training.settings import ModelSettings, TrainSettings
-from relgrid.training.splits import dev_split, require_one_kind, rows_in, training_rows
+from relgrid.training.splits import dev_split, lone_split, require_one_kind, rows_in, training_rows
 
 MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 log = logging.getLogger("relgrid")
@@ -90,11 +90,14 @@ def check_run(settings: TrainSettings, with_model: bool) -> None:
         )
 
 
-def with_backbone(settings: S, bundle: reader.Bundle) -> S:
-    """Unless one is named, a bundle with other languages gets a backbone that knows them."""
+def fitted_to(settings: S, bundle: reader.Bundle) -> S:
+    """The defaults that depend on the bundle: a backbone for its languages, and its one split."""
+    update = {}
     if _is_foreign(bundle) and "backbone" not in settings.model_fields_set:
-        return settings.model_copy(update={"backbone": MULTILINGUAL})
-    return settings
+        update["backbone"] = MULTILINGUAL
+    if "train_split" not in settings.model_fields_set and (split := lone_split(bundle)):
+        update["train_split"] = split
+    return settings.model_copy(update=update)
 
 
 def _is_foreign(bundle: reader.Bundle) -> bool:
@@ -122,7 +125,7 @@ class _Run:
     def __init__(self, settings: TrainSettings, out: Path) -> None:
         self.out, self.bundle = out, reader.open(str(settings.bundle))
         require_one_kind(self.bundle, self.bundle.has_questions)
-        self.settings = settings = with_backbone(settings, self.bundle)
+        self.settings = settings = fitted_to(settings, self.bundle)
         self.objective = objective_for(
             self.bundle.labels, self.bundle.has_questions, settings.reward_share
         )

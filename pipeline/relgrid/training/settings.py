@@ -40,7 +40,7 @@ class ProcessSettings(MachineSettings):
 
 class DataSettings(Settings):
     train_split: Text = "train"
-    """The split to learn from."""
+    """The split to learn from. A lone split beside dev and test needs no naming."""
     dev_split: Text | None = None
     """The split that stops training, or none. Without it: dev, validation or the like."""
     train_language: Languages = []

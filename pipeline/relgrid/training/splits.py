@@ -73,6 +73,12 @@ def is_dev(name: str) -> bool:
     return name.partition("_")[0] in _DEV_NAMES
 
 
+def lone_split(bundle: Bundle) -> str | None:
+    """Where none is called train: the only split that is not for testing or stopping."""
+    names = [name for name in bundle if not (is_dev(name) or name.startswith("test"))]
+    return names[0] if len(names) == 1 else None
+
+
 def dev_split(bundle: Bundle, settings: DataSettings) -> str | None:
     if settings.dev_split is None:
         names = [name for name in bundle if name != settings.train_split]

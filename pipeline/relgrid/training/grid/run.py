@@ -8,7 +8,7 @@ from relgrid.errors import RelgridError
 from relgrid.training.grid import plots, results
 from relgrid.training.grid.cells import baselines_of, cells_of
 from relgrid.training.grid.reasoning import reasoning_types
-from relgrid.training.run import check_run, run_training, with_backbone
+from relgrid.training.run import check_run, fitted_to, run_training
 from relgrid.training.settings import GridSettings
 from relgrid.training.splits import is_dev, labels_of
 
@@ -19,7 +19,7 @@ log = logging.getLogger("relgrid")
 def run_grid(grid: GridSettings) -> str:
     """Returns the table. Every run is checked before the first one starts."""
     out, bundle = Path(str(grid.out)).expanduser(), reader.open(str(grid.bundle))
-    cells, baselines = cells_of(with_backbone(grid, bundle)), baselines_of(grid)
+    cells, baselines = cells_of(fitted_to(grid, bundle)), baselines_of(grid)
     if out.is_file() or (out.exists() and any(out.iterdir()) and not (out / MARKER).exists()):
         raise RelgridError(
             f"{out} exists and is not a grid. Nothing was changed. Pass a new or empty --out."
