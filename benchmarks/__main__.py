@@ -23,7 +23,7 @@ if unknown := set(sys.argv[1:]) - {*USUAL, *ON_REQUEST}:
     sys.exit(f"No benchmark {unknown.pop()!r}. Choose from {', '.join(USUAL + ON_REQUEST)}.")
 if not DATA.is_dir():
     sys.exit(
-        f"There is no {DATA}. Set RELGRID_DATA to the folder that docs/development.md describes."
+        f"There is no {DATA}. Set RELGRID_DATA to the folder that docs/architecture.md describes."
     )
 for name in sys.argv[1:] or USUAL:
     print(f"\n== {name}", flush=True)
