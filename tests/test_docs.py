@@ -20,7 +20,7 @@ def blocks(page, language):
 
 
 def test_the_settings_page_is_current():
-    page = runpy.run_path(ROOT / "docs" / "settings.py")["page"]()
+    page = runpy.run_path(str(ROOT / "docs" / "settings.py"))["page"]()
     assert (ROOT / "docs" / "settings.md").read_text() == page, "Run `make docs`."
 
 

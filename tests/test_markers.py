@@ -31,6 +31,7 @@ JOINED = {
     "It was late. Still, we went out.": ("It was late", "still", "we went out"),
     "“I’m tired; but I won’t stop,” she said.": ("I’m tired", "but", "I won’t stop"),
     "In 2020, when it began, schools closed.": ("schools closed", "when", "it began"),
+    "We sat when he left the cafe\u0301.": ("We sat", "when", "he left the cafe\u0301"),
     "If it fails, let us know.": ("let us know", "if", "it fails"),
     "He was ill, but he still worked.": ("He was ill", "but", "he still worked"),
     "The Storm We left when it rained.": ("We left", "when", "it rained"),

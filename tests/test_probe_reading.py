@@ -26,13 +26,14 @@ def lines(*rows):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.csv", "Capitals\n\nSubject;Predicate;Object\nOslo;in;Norway\nNew_York;in;USA\n"),
+        ("a.csv", "Capitals\n\nSubject;Predicate;Object\nOslo;in;Norway\nNew_York;ｉｎ;USA\n"),
         ("in.tsv", "head\ttail\n/c/en/Oslo/n\tNorway\nNew York\tUSA\nNew York\tUSA\n"),
         ("a.txt", "// A title\n: in\nOslo Norway New_York USA\n\nNew_York USA Oslo Norway\n"),
         ("in.txt", "Oslo   Norway/\r\nNew York\tUSA\r\n"),
-        ("a.csv", "in,Oslo,Norway\n,,\nin,New_York,USA\n"),
+        ("in.tsv", 'My capitals\n"Oslo"\t"Norway"\n"New York"\t"USA"\n'),
+        ("a.csv", "in,Oslo,Norway,\n,,\nin,New_York,USA\n"),
     ],
-    ids=["triples", "pairs", "google", "bats", "diffvec"],
+    ids=["triples", "pairs", "google", "bats", "saved-bats", "diffvec"],
 )
 def test_each_layout_gives_the_same_facts(write, name, text):
     (known,) = read_files(write(name, text))

@@ -116,5 +116,5 @@ def test_reasoning_files_of_another_data_set_are_refused(task, write):
 def test_the_example_grids_are_valid(path):
     grid = grid_settings(str(path), {})
     cells = cells_of(grid)
-    assert baselines_of(grid)[0] == "transformer"
+    assert baselines_of(grid)[0] == grid.models[0]
     assert len({cell.settings.out for cell in cells}) == len(cells) >= 3

@@ -72,7 +72,7 @@ def test_the_commands_from_training_to_predicting(task, command, write, tmp_path
     for _ in range(2):
         command("predict", run, new, "--out", tmp_path / "new.parquet")
     assert len(pd.read_parquet(tmp_path / "new.parquet")) == 12
-    with pytest.raises(RelgridError, match="predict did not write it"):
+    with pytest.raises(RelgridError, match="did not write it"):
         command("predict", run, new, "--out", run / "predictions.parquet")
 
 

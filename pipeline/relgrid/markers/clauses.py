@@ -4,7 +4,7 @@ import re
 
 from relgrid.markers.tags import UNCHANGING, tag
 
-_WORD = re.compile(r"[^\W_]+(?:(?:[-'’]|(?<=\d)[.,](?=\d))[^\W_]+)*|,")
+_WORD = re.compile(r"[^\W_]+(?:(?:[-'’]|(?<=\d)[.,](?=\d))[^\W_]+|[\u0300-\u036f]+[^\W_]*)*|,")
 _NOUNS = r"(?:(?:[DT]{1,2}[JGVRNLBSbs]{0,3}|[JGNb]{0,3})[NLSbs]|[DT][JGNb]{0,2}[BGVJ]|G|B(?=[XVS]))"
 _SUBJECT = rf"(?:{_NOUNS}|[TY])(?:[I&](?:{_NOUNS}|[OYTP])){{0,3}}"
 _CLAUSE = (

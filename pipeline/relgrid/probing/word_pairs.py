@@ -27,9 +27,17 @@ def read_word_pairs(path: Path) -> list[WordPair] | None:
         lines = [(row, line.strip()) for row, line in enumerate(file, 1) if line.strip(" \t\n,;")]
     if headings := [at for at, (_, line) in enumerate(lines[:TITLE_LINES]) if line[0] == ":"]:
         return list(_google(path, lines[headings[0] :]))
+    tabbed = [at for at, (_, line) in enumerate(lines[:TITLE_LINES]) if "\t" in line]
+    lines = lines[tabbed[0] :] if len(tabbed) > 1 else lines
     if name_parts(path)[1] != ".csv" and lines and _TWO_WORDS.fullmatch(lines[0][1]):
         return list(_bats(path, lines))
     return _diffvec(path, lines)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [
+        cell.strip() for cell in next(csv.reader([line.rstrip(separator)], delimiter=separator))
+    ]
 
 
 def _google(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
@@ -45,8 +53,8 @@ def _google(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
 
 def _bats(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
     for row, line in lines:
-        head, *rest = line.split("\t" if "\t" in line else None, 1)
-        if not (tails := [tail.strip() for tail in "".join(rest).split("/") if tail.strip()]):
+        head, *rest = _cells(line, "\t") if "\t" in line else line.split(None, 1)
+        if not (tails := [tail.strip() for tail in "/".join(rest).split("/") if tail.strip()]):
             raise row_error(path, row, "it has one word. Add the word that answers it.")
         yield WordPair(name_parts(path)[0], head, tails)
 
@@ -54,7 +62,7 @@ def _bats(path: Path, lines: list[tuple[int, str]]) -> Iterator[WordPair]:
 def _diffvec(path: Path, lines: list[tuple[int, str]]) -> list[WordPair] | None:
     """Its relation comes first, which shows in how often that column repeats."""
     separator = max("\t,;|", key=lambda mark: sum(mark in line for _, line in lines))
-    rows = [[*map(str.strip, next(csv.reader([line], delimiter=separator)))] for _, line in lines]
+    rows = [_cells(line, separator) for _, line in lines]
     variety = [len(set(column)) for column in zip(*rows, strict=False)]
     if len(rows) < 2 or len(rows[0]) != 3 or rows[0][0].casefold() != rows[1][0].casefold():
         return None

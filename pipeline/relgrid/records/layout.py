@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -33,7 +34,7 @@ def row_error(path: Path | str, row: int, problem: object) -> RelgridError:
 
 def name_key(name: str) -> str:
     """`Sentence_A`, `sentence a` and `sentenceA` are one name."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def open_text(path: Path, newline: str | None = "") -> IO[str]:
