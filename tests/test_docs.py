@@ -30,7 +30,8 @@ def test_commands_parse_and_links_lead_somewhere(page):
         if line.startswith("relgrid "):
             app.parse_args(shlex.split(line, comments=True)[1:], exit_on_error=False)
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (target := page.parent / (file or page.name)).exists()
+        target = page.parent / (file or page.name)
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
