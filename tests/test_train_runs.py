@@ -299,3 +299,12 @@ def test_a_single_file_goes_from_build_to_a_model(task, train, command, write, t
     assert "one of the columns Verdict has them" in command(*build)
     assert "--label-column" not in command(*build, "--label-column", "verdict")
     assert train(tmp_path / "b", model="relation-counts").metrics["training_pairs"] == 24
+
+
+def test_predicting_on_built_files_links_nothing_again(task, train, tmp_path):
+    cache = tmp_path / "cache"
+    task.splits["train"].to_csv(pairs := tmp_path / "train.csv", index=False)
+    bundle = relgrid.build(pairs, tmp_path / "b", **task.sources, cache=cache)
+    run = train(bundle, model="relation-counts", cache=cache).out
+    assert len(relgrid.predict(run, pairs, cache=cache)) == 24
+    assert len(list((cache / "links").iterdir())) == 1

@@ -97,9 +97,9 @@ class LinkSettings(LanguageSettings):
     """2 adds bridges through one middle concept."""
     max_links: int = Field(0, ge=0)
     """Keep only this many links of each pair, the best by score. 0 keeps all."""
-    min_weight: float = Field(0, ge=0)
+    min_weight: float = Field(0.0, ge=0)
     """Leave out triples with a lower weight."""
-    min_score: float = Field(0, ge=0, le=1)
+    min_score: float = Field(0.0, ge=0, le=1)
     """Leave out links with a lower score."""
     only_relations: Names = []
     """Link by these relations alone (comma-separated)."""

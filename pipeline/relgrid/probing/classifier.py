@@ -13,6 +13,7 @@ import torch
 from relgrid.arrays import Array
 from relgrid.building.api import build
 from relgrid.probing.knowledge import Pair
+from relgrid.probing.negatives import TRUE_TIMES
 from relgrid.probing.prompts import fill
 from relgrid.training.hardware import Hardware, memory_advice
 from relgrid.training.loop import Loop
@@ -22,8 +23,6 @@ from relgrid.training.pairs import Pairs
 from relgrid.training.scoring import score
 
 LABELS = TRUE, FALSE = "true", "false"
-TRUE_TIMES = 3
-"""A true pair is shown this much more often. Else a model learns to reject every pair."""
 _NO_LINKS = {"conceptnet": "none", "wordnet": "none", "encoder": "none", "method": "paper"}
 
 

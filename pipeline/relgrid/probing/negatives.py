@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from relgrid.probing.knowledge import Known, Pair
 
+TRUE_TIMES = 3
+"""A true pair counts this much more in learning. Else a model learns to reject every pair."""
+
 
 def corrupted(known: Known, strangers: Sequence[Pair], seed: int) -> list[Pair]:
     """Up to five for each true pair, after Bouraoui et al.

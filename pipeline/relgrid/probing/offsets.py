@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from relgrid.arrays import Array
 from relgrid.probing.knowledge import Pair
+from relgrid.probing.negatives import TRUE_TIMES
 
 
 def offset_confidence(
@@ -26,5 +27,6 @@ def offset_confidence(
         apart = np.maximum(heads @ heads[is_true].T, tails @ tails[is_true].T) < 0.9999
         features.append((normalize(part) * normalize(apart @ part[is_true])).sum(1))
     rows, known = np.stack(features, 1), len(true) + len(false)
-    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(rows[:known], is_true[:known])
+    regression = LogisticRegression(class_weight={True: TRUE_TIMES, False: 1})
+    model = make_pipeline(StandardScaler(), regression).fit(rows[:known], is_true[:known])
     return model.predict_proba(rows[known:])[:, 1]
