@@ -9,7 +9,7 @@ from transformers import pipeline
 
 from benchmarks.common import DATA, show, timed
 from relgrid.encoding import devices
-from relgrid.encoding.models import find_model
+from relgrid.encoding.models import find_model, quietly
 from relgrid.probing.cloze import Cloze
 from relgrid.probing.files import read_files
 from relgrid.probing.ranking import Quiz
@@ -29,7 +29,8 @@ def main():
     texts = [cloze.question(known.prompt, head) for head, _ in known.pairs]
     runs = {"relgrid": lambda: Quiz(cloze, known, True).ranks({known.prompt: 1}, exact=True) == 1}
     for dtype in filter(None, (torch.float32, devices.half_type(cloze.device))):
-        stock = pipeline("fill-mask", CASED, dtype=dtype, top_k=10, device=cloze.device)
+        with quietly():
+            stock = pipeline("fill-mask", CASED, dtype=dtype, top_k=10, device=cloze.device)
         stock(texts[:16], batch_size=16)
         size = min((16, 32, 64, 128), key=lambda n: timed(stock, texts[:256], batch_size=n)[0])
         runs[f"the pipeline, {dtype}, batch {size}"] = lambda stock=stock, size=size: [

@@ -53,6 +53,13 @@ def test_other_models_match_stock(demo, name, precision, fused):
     assert ("fused" in encoder.path) <= fused
 
 
+def test_mpnet_stays_accurate_after_an_abbreviation():
+    places = ("israel", "oklahoma", "mississippi", "sri lanka", "fargo", "denver", "berkeley")
+    texts = [f"{a} {b} u.s." for a in places for b in ("is part of", "is in the same category as")]
+    encoder = Encoder(find_model("all-mpnet-base-v2"), EncoderSettings())
+    assert lowest_cosine(encoder.encode(texts), encoder.stock.encode(texts)) >= 0.9999
+
+
 def test_the_usual_encoders_load_without_the_library(demo_path):
     """The demo has put the model on this machine."""
     code = f"""

@@ -53,11 +53,24 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> Array:
         """[texts, dimension] in float32."""
         if self.network is None:
-            return self._encode_stock(texts)
-        vectors = self._encode_with(self.network, texts)
-        overflowed = np.flatnonzero(~np.isfinite(vectors).all(1)).tolist()
-        if overflowed:
-            vectors[overflowed] = self._encode_stock([texts[row] for row in overflowed])
+            return self._encode_in_float32(texts)
+        vectors = np.full((len(texts), self.dimension), np.nan, np.float32)
+        sure = [row for row, text in enumerate(texts) if not (self.trips_on_stops and "." in text)]
+        vectors[sure] = self._encode_with(self.network, [texts[row] for row in sure])
+        if rest := np.flatnonzero(~np.isfinite(vectors).all(1)).tolist():
+            vectors[rest] = self._encode_in_float32([texts[row] for row in rest])
+        return vectors
+
+    @cached_property
+    def trips_on_stops(self) -> bool:
+        """To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it."""
+        config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
+        return config["model_type"] == "mpnet" and not self.path.startswith("float32")
+
+    def _encode_in_float32(self, texts: Sequence[str]) -> Array:
+        vectors = self._encode_with(self.exact, texts) if self.plain else self._encode_stock(texts)
+        if not np.isfinite(vectors).all():
+            raise RelgridError("The encoder gives vectors that are not numbers. Choose another.")
         return vectors
 
     def _of_plain(self, plain: PlainModel) -> tuple[str, Network] | None:
@@ -67,10 +80,12 @@ class Encoder:
             (f"{name}, fused", fused.FusedModel(plain.config, plain.weights, dtype))
             for name, dtype in number_types(self.device, self.settings.precision).items()
         ]
-        return self._first_accurate(fusing, self._encode_with(fusing[-1][1], _PROBES))
+        self.exact = fusing[-1][1]
+        return self._first_accurate(fusing, self._encode_in_float32(_PROBES))
 
     def _of_stock(self) -> tuple[str, Network] | None:
-        self.plain, stock, expected = None, self.stock, self._encode_stock(_PROBES)
+        self.plain = None
+        stock, expected = self.stock, self._encode_in_float32(_PROBES)
         self.prompt = stock.prompts.get(stock.default_prompt_name, "")
         self.dimension = expected.shape[1]
         model = getattr(stock[0], "auto_model", None)
@@ -112,6 +127,4 @@ class Encoder:
             except (RuntimeError, MemoryError) as error:
                 survive(error, self.device, self.stock_batch)
                 self.stock_batch //= 2
-        if not np.isfinite(vectors).all():
-            raise RelgridError("The encoder gives vectors that are not numbers. Choose another.")
         return vectors.astype(np.float32, copy=False)

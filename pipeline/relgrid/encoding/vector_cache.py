@@ -9,7 +9,7 @@ from relgrid.arrays import Array, present
 from relgrid.cache import Cache, digest, is_whole, read_notes
 from relgrid.encoding.models import Model
 
-VERSION = 1
+VERSION = 2
 
 
 class VectorCache:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -35,7 +36,9 @@ class Cloze:
         self.engine = Engine(self.splitter, min(self.tokenizer.model_max_length, 512), self.device)
         self.tokens = cache(self._tokens)
         self.exact = self.network = as_network(self.model.base_model)
-        self.width = self.exact(torch.tensor([self.tokens("a")], device=self.device)).shape[-1]
+        self.one_blank = torch.tensor([[self.tokenizer.mask_token_id]], device=self.device)
+        self.output = self.model.base_model(input_ids=self.one_blank)
+        self.width = self.output.last_hidden_state.shape[-1]
         texts = [self.question(*probe) for probe in _PROBES]
         self.path, self.network = first_accurate(
             networks(self.model.base_model, self.device, settings.precision),
@@ -43,6 +46,8 @@ class Cloze:
             self._states(self.exact, texts, 1),
             MIN_COSINE,
         ) or ("float32", self.exact)
+        if self.path.endswith("fused"):
+            self.exact = next(networks(self.model.base_model, self.device, "float32"))[1]
         log.info("Asking %s, on %s: %s", source.name, devices.describe(self.device), self.path)
 
     def question(self, prompt: str, head: str, blanks: int = 1) -> str:
@@ -61,14 +66,13 @@ class Cloze:
 
     @torch.no_grad()
     def logits(self, states: Array) -> Tensor:
-        """[states, vocabulary]. Heads differ, so the whole model runs with its states swapped."""
-
-        def swap(_module: Any, _inputs: Any, output: Any) -> None:
-            output["last_hidden_state"] = torch.from_numpy(states).to(self.device)[None]
-
-        with self.model.base_model.register_forward_hook(swap):
-            ids = torch.tensor([[self.tokenizer.mask_token_id]], device=self.device)
-            return self.model(input_ids=ids).logits[0]
+        """[states, vocabulary]. Heads differ, so the whole model runs, with its body cut short."""
+        body, hidden = self.model.base_model, torch.from_numpy(states).to(self.device)[None]
+        body.forward = lambda *_, **__: replace(self.output, last_hidden_state=hidden)
+        try:
+            return self.model(input_ids=self.one_blank).logits[0]
+        finally:
+            del body.forward
 
     def is_spaced(self, prompt: str) -> bool:
         """Whether the blank takes the token that a word has after a space."""

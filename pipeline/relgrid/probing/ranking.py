@@ -90,7 +90,8 @@ class Quiz:
         """(rank, lead over the best wrong answer)."""
         own = logits.gather(1, self.gold[rows].to(logits.device))
         wrong = self.without_true(logits, rows)
-        return 1 + (wrong > own).sum(1).cpu().numpy(), (own[:, 0] - wrong.amax(1)).cpu().numpy()
+        leads = own[:, 0] - wrong.amax(1)
+        return 1 + wrong.gt_(own).sum(1).cpu().numpy(), leads.cpu().numpy()
 
 
 def long_ranks(cloze: Cloze, known: Known, prompt: str) -> Array:
