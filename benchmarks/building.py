@@ -41,8 +41,7 @@ def build(folder, *flags):
     return done.seconds, relgrid.open(folder / "out").store.vector_texts.to_pylist()
 
 
-def main():
-    alone(linking.prepare)
+def beside_encoding():
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         ours, sentences = build(Path(folder))
         (path := Path(folder, "sentences.json")).write_text(json.dumps(sentences))
@@ -50,9 +49,19 @@ def main():
     show(f"relgrid build: {len(sentences):,} sentences", f"{ours:.1f} s")
     show("a process that only runs encode() on them", f"{theirs:.1f} s")
     show("speed", f"{theirs / ours:.1f}x", ">= 3x")
+
+
+def beside_a_script():
+    alone(linking.prepare)
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         ours, sentences = build(Path(folder), "--method", "paper")
     script = measured([sys.executable, "-c", SCRIPT])
     show(f"relgrid build --method paper: {len(sentences):,} sentences", f"{ours:.1f} s")
     show(f"dict, loop and encode(): {int(script.printed):,} sentences", f"{script.seconds:.1f} s")
     show("speed", f"{script.seconds / ours:.1f}x", ">= 5x")
+
+
+def main():
+    WORK.mkdir(parents=True, exist_ok=True)
+    beside_encoding()
+    beside_a_script()

@@ -1,5 +1,7 @@
 """The `relgrid` command. Help imports no command, and a user's mistake ends as one message."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -74,6 +76,9 @@ app = _make_app()
 def main() -> None:
     from relgrid.progress import show_log
 
+    # Importing torch makes many lasting objects. Sweeping them costs half a second a command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
