@@ -4,12 +4,14 @@ import shutil
 from types import SimpleNamespace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from safetensors.torch import load_file
 
 import relgrid
 from relgrid import RelgridError
+from relgrid.training.answers import averaged
 from relgrid.training.folder import read_record
 from relgrid.training.models.dman import Similarity
 from relgrid.training.objective import ChoiceObjective, Objective
@@ -136,3 +138,18 @@ def test_predict_averages_several_runs(task, train, command, tmp_path):
     strange = train(tmp_path / "yes", tmp_path / "strange", model="relation-counts").out
     with pytest.raises(RelgridError, match="the same labels"):
         relgrid.predict([*runs, strange], task.bundle)
+
+
+def test_an_average_still_picks_one_choice_for_each_question():
+    def run(*odds):
+        return pa.table(
+            {
+                "split": ["test"] * 5,
+                **{name: list("abcde") for name in ("id", "hypothesis", "prediction")},
+                "group": list("xxxyy"),
+                "probabilities": [{"correct": p, "incorrect": 1 - p} for p in odds],
+            }
+        )
+
+    found = averaged([run(0.5, 0.4, 0.1, 0.9, 0.1), run(0.1, 0.4, 0.5, 0.3, 0.7)])
+    assert [a == "correct" for a in found["prediction"].to_pylist()] == [0, 1, 0, 1, 0]

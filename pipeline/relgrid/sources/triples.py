@@ -29,15 +29,7 @@ INDUCED = "induced"
 LAYOUT = Layout(
     {
         "head": (
-            "head",
-            "subject",
-            "start",
-            "source",
-            "from",
-            "node1",
-            "sub_label",
-            "sub",
-            "word1",
+            "head", "subject", "start", "source", "from", "node1", "sub_label", "sub", "word1",
         ),
         "relation": ("relation", "predicate", "rel", "label", "type", "predicate_id", "pred"),
         "tail": ("tail", "object", "end", "target", "to", "node2", "obj_label", "word2"),
@@ -45,7 +37,7 @@ LAYOUT = Layout(
     },
     required=("head", "relation", "tail"),
     remedy="Give the file a header with head, relation, tail and, if you like, weight.",
-)
+)  # fmt: skip
 
 
 def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
