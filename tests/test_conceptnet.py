@@ -71,7 +71,7 @@ def test_real_rows_match_a_plain_loop(pull, data):
     ("content", "message"),
     [
         (
-            gzip.compress(row("IsA", "/c/en/a", "/c/en/b").encode() * 99)[:-20],
+            gzip.compress(row("IsA", "/c/en/a", "/c/en/b").encode() * 99, mtime=0)[:-20],
             "truncated or corrupt",
         ),
         (

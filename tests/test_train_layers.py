@@ -98,7 +98,7 @@ GLOVE = 'the 1 2\n" 3 4e-1\n. . . 5 6\nnan 7 8\n\xa0 9 0\nthe 0 0\n'
         ("glove.txt", GLOVE),
         ("fasttext.vec", "6 2\n" + GLOVE.replace("\n", " \n")),
         ("windows.txt", "\ufeff" + GLOVE.replace("\n", "\r\n") + "\r\n"),
-        ("glove.txt.gz", gzip.compress(GLOVE.encode())),
+        ("glove.txt.gz", gzip.compress(GLOVE.encode(), mtime=0)),
     ],
 )
 def test_word_vector_files(write, name, content):
