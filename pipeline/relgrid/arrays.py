@@ -44,6 +44,10 @@ def stack(tables: Sequence[Columns]) -> Columns:
     return Columns({name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
 
 
+def chunks_of(rows: Array, size: int) -> list[Array]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
 def offsets_of(counts: Array) -> Array:
     """[2, 0, 3] -> [0, 2, 2, 5]."""
     offsets = np.zeros(len(counts) + 1, np.int64)

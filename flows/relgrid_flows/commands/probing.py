@@ -4,8 +4,8 @@ import json
 from typing import Annotated, Any
 
 from relgrid.config import resolve
+from relgrid.probing.reports import induction_text, probe_text
 from relgrid.probing.settings import InduceSettings, ProbeSettings, PromptSettings
-from relgrid.probing.tables import induction_text, probe_text
 from relgrid.training.settings import MachineSettings
 from relgrid_flows.commands.flags import Json, Main, flags_by
 from relgrid_flows.signatures import takes_settings

@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
-from relgrid.arrays import Array, number_items, offsets_of, rows_of
+from relgrid.arrays import Array, chunks_of, number_items, offsets_of, rows_of
 
 
 def plain_copy(tokenizer: Tokenizer) -> Tokenizer:
@@ -34,9 +34,7 @@ class Batcher:
         lengths = np.diff(offsets)
         for length in np.unique(lengths)[::-1].tolist():
             rows = (lengths == length).nonzero()[0]
-            size = max(1, tokens // max(1, length))
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
+            for batch in chunks_of(rows, max(1, tokens // max(1, length))):
                 yield batch, ids[offsets[batch, None] + np.arange(length)]
 
     def _tokenize(self, texts: Sequence[str], framed: bool) -> tuple[Array, Array]:

@@ -35,7 +35,7 @@ class Cloze:
         self.splitter = plain_copy(self.tokenizer.backend_tokenizer)
         self.engine = Engine(self.splitter, min(self.tokenizer.model_max_length, 512), self.device)
         self.tokens = cache(self._tokens)
-        self.exact = self.network = as_network(self.model.base_model)
+        self.exact = as_network(self.model.base_model)
         self.one_blank = torch.tensor([[self.tokenizer.mask_token_id]], device=self.device)
         self.output = self.model.base_model(input_ids=self.one_blank)
         self.width = self.output.last_hidden_state.shape[-1]
@@ -46,7 +46,9 @@ class Cloze:
             self._states(self.exact, texts, 1),
             MIN_COSINE,
         ) or ("float32", self.exact)
-        if self.path.endswith("fused"):
+        if self.path.startswith("float32"):
+            self.exact = self.network
+        elif self.path.endswith("fused"):
             self.exact = next(networks(self.model.base_model, self.device, "float32"))[1]
         log.info("Asking %s, on %s: %s", source.name, devices.describe(self.device), self.path)
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from relgrid.probing.ranking import Mix, Quiz
+from relgrid.arrays import chunks_of
+from relgrid.probing.ranking import ROWS_AT_ONCE, Mix, Quiz
 
 RIVALS = 256
 """Weights are learned against this many wrong answers for each fact, the likeliest."""
@@ -28,7 +29,7 @@ def average(prompts: Sequence[str]) -> Mix:
 def learn_weights(quiz: Quiz, prompts: Sequence[str], start: Mix) -> Mix:
     """The shares under which the true tails are likeliest. The smallest are dropped."""
     parts = []
-    for rows in quiz.chunks():
+    for rows in chunks_of(quiz.all, ROWS_AT_ONCE):
         wrong = quiz.without_true(quiz.logits(start, rows), rows)
         count = min(RIVALS, int(wrong.isfinite().sum(1).min()))
         answers = torch.cat([quiz.gold[rows].to(wrong.device), wrong.topk(count).indices], 1)

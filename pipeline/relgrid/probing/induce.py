@@ -20,6 +20,7 @@ from relgrid.probing.offsets import offset_confidence
 from relgrid.probing.prompts import OWN_SENTENCE, as_prompt, fill
 from relgrid.probing.proposals import gaps, new_pairs, read_wishes, wrong_guesses
 from relgrid.probing.ranking import Quiz
+from relgrid.probing.reports import INDUCTION_FIGURES, Report
 from relgrid.probing.settings import InduceSettings
 from relgrid.probing.sources import chosen, read_knowledge
 from relgrid.relations import Relation, relation_table
@@ -28,8 +29,6 @@ from relgrid.training.layers.words import TextVectors
 from relgrid.training.models import Blueprint
 from relgrid.training.settings import MachineSettings, TrainSettings
 
-Report = dict[str, Any]
-FIGURES = ("precision", "recall", "f1")
 MIN_HEADS = 8
 JUDGED_PAIRS = 40
 """This many known pairs judge the prompts."""
@@ -68,9 +67,10 @@ def run_induction(settings: InduceSettings) -> Report:
     reports = list(relations.values())
     return {
         "model": induction.model.name,
-        **{name: fmean(report[name] for report in reports) for name in FIGURES},
+        **{name: fmean(report[name] for report in reports) for name in INDUCTION_FIGURES},
         "baseline": {
-            name: fmean(report["baseline"][name] for report in reports) for name in FIGURES
+            name: fmean(report["baseline"][name] for report in reports)
+            for name in INDUCTION_FIGURES
         },
         **{name: sum(report[name] for report in reports) for name in ("candidates", "accepted")},
         "too_small": too_small,
@@ -159,4 +159,4 @@ def _figures(is_accepted: Array, true: int) -> Report:
     """The true pairs come first."""
     hits, accepted = int(is_accepted[:true].sum()), int(is_accepted.sum())
     values = hits / max(1, accepted), hits / true, 2 * hits / (accepted + true)
-    return dict(zip(FIGURES, values, strict=True))
+    return dict(zip(INDUCTION_FIGURES, values, strict=True))

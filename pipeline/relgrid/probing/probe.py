@@ -15,13 +15,12 @@ from relgrid.probing.cloze import Cloze
 from relgrid.probing.knowledge import Known
 from relgrid.probing.prompts import OWN_SENTENCE, as_template, starts_with_head
 from relgrid.probing.ranking import Mix, Quiz, figures, long_ranks
+from relgrid.probing.reports import RANK_FIGURES, Report
 from relgrid.probing.settings import CASED, UNCASED, ProbeSettings
 from relgrid.probing.sources import chosen, read_knowledge
 from relgrid.progress import progress_bar
 from relgrid.relations import Relation
 
-Report = dict[str, Any]
-FIGURES = ("precision_at_1", "precision_at_k", "mrr")
 _COLUMNS = ("name", "symmetric", "forward", "backward", "probed_with")
 log = logging.getLogger("relgrid")
 
@@ -87,12 +86,12 @@ def _probe(
             weighted = ensembles.learn_weights(seen, order, top)
             mixes |= {"best": {order[0]: 1}, "average": top, "weighted": weighted}
             report = {"prompt": order[0], "prompts": scores}
-    methods = {
-        name: figures(quiz.ranks(mix, exact=len(mix) == 1), k) | {"weights": mix}
-        for name, mix in mixes.items()
-    }
-    leading = methods.get(settings.combine, methods["manual"])
-    report |= {name: leading[name] for name in FIGURES} | {
+    methods: Report = {}
+    for name, mix in mixes.items():
+        same = next((found for found in methods.values() if found["weights"] == mix), None)
+        methods[name] = dict(same or figures(quiz.ranks(mix, exact=len(mix) == 1), k), weights=mix)
+    leading = methods[settings.combine if candidates.compares else "manual"]
+    report |= {name: leading[name] for name in RANK_FIGURES} | {
         "baseline": figures(quiz.baseline(seen), k),
         "facts": len(quiz.pairs),
         "several_tokens": len(reported.pairs) - len(quiz.pairs),
@@ -110,7 +109,9 @@ def _totals(reports: list[Report]) -> Report:
 
     def means(parts: list[Report]) -> Report:
         scored = [part for part in parts if part["mrr"] is not None]
-        return {name: fmean(part[name] for part in scored) if scored else None for name in FIGURES}
+        return {
+            name: fmean(part[name] for part in scored) if scored else None for name in RANK_FIGURES
+        }
 
     counts = ("facts", "several_tokens", "for_choosing", "not_sampled")
     totals = means(reports) | {"baseline": means([report["baseline"] for report in reports])}

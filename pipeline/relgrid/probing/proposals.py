@@ -34,14 +34,14 @@ class Wish(NamedTuple):
 
 
 def read_wishes(location: str, relations: Sequence[str]) -> list[Wish]:
-    path, wishes = Path(location).expanduser(), []
+    path, keys, wishes = Path(location).expanduser(), set(map(relation_key, relations)), []
     for row, cells, *_ in read_records(path, _LAYOUT):
         try:
             head = spoken(read_name(cells, "head"))
         except ValueError as error:
             raise row_error(path, row, error) from None
         tail, relation = ((cell_text(cells.get(role)) or "").strip() for role in Wish._fields[1:])
-        if relation and relation_key(relation) not in map(relation_key, relations):
+        if relation and relation_key(relation) not in keys:
             there = ", ".join(relations[:20])
             problem = f"the source has no relation {relation!r}. Write one of {there}."
             raise row_error(path, row, problem)
@@ -63,8 +63,9 @@ def new_pairs(
     wishes = [wish for wish in wishes if wish.relation in ("", relation_key(known.name))]
     pairs = [(wish.head, wish.tail) for wish in wishes if wish.tail]
     heads = [wish.head for wish in wishes if not wish.tail]
+    count = GUESSES if known.has_many_tails else 1
     for head, tails in _guesses(cloze, prompts, heads):
-        pairs += [(head, tail) for tail in tails[: GUESSES if known.has_many_tails else 1]]
+        pairs += [(head, tail) for tail in tails[:count]]
     stated = {(fold(head), fold(tail)) for head, tails in known.truths.items() for tail in tails}
     distinct = {(fold(head), fold(tail)): (head, tail) for head, tail in pairs}
     return [pair for key, pair in distinct.items() if key not in stated]
@@ -91,4 +92,5 @@ def _guesses(
         for head, ids in zip(some, best, strict=True):
             words = {cloze.tokenizer.decode(token).strip(): token for token in ids}
             whole = (w for w, token in words.items() if w.isalpha() and cloze.tokens(w) == [token])
-            yield head, [w for w in whole if fold(w) not in FUNCTION_WORDS | {fold(head)}]
+            skipped = FUNCTION_WORDS | {fold(head)}
+            yield head, [word for word in whole if fold(word) not in skipped]

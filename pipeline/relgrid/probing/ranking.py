@@ -1,16 +1,17 @@
 """Where a model ranks each fact's tail, once the head's other true tails are set aside."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from relgrid.arrays import Array
+from relgrid.arrays import Array, chunks_of
 from relgrid.probing.cloze import Cloze
 from relgrid.probing.knowledge import Known
+from relgrid.probing.reports import RANK_FIGURES
 
 ROWS_AT_ONCE = 256
 CLOSE = 0.15
@@ -39,17 +40,12 @@ class Quiz:
     def ranks(self, mix: Mix, exact: bool = False) -> Array:
         """From 1. `exact` decides each close call for first place again in float32."""
         ranks, leads = np.empty(len(self.pairs), np.int64), np.empty(len(self.pairs))
-        for rows in self.chunks():
+        for rows in chunks_of(self.all, ROWS_AT_ONCE):
             ranks[rows], leads[rows] = self._place(self.logits(mix, rows), rows)
         if exact and not self.cloze.path.startswith("float32"):
-            close = np.flatnonzero(abs(leads) < CLOSE)
-            for start in range(0, len(close), ROWS_AT_ONCE):
-                rows = close[start : start + ROWS_AT_ONCE]
+            for rows in chunks_of(np.flatnonzero(abs(leads) < CLOSE), ROWS_AT_ONCE):
                 ranks[rows] = self._place(self.logits(mix, rows, exact=True), rows)[0]
         return ranks
-
-    def chunks(self) -> Iterator[Array]:
-        return (self.all[at : at + ROWS_AT_ONCE] for at in range(0, len(self.all), ROWS_AT_ONCE))
 
     def logits(self, mix: Mix, rows: Array, exact: bool = False) -> Tensor:
         """They differ from the log-probabilities by a constant for each fact."""
@@ -121,5 +117,5 @@ def long_ranks(cloze: Cloze, known: Known, prompt: str) -> Array:
 
 
 def figures(ranks: Array, k: int) -> dict[str, float | None]:
-    values = {"precision_at_1": ranks <= 1, "precision_at_k": ranks <= k, "mrr": 1 / ranks}
+    values = dict(zip(RANK_FIGURES, (ranks <= 1, ranks <= k, 1 / ranks), strict=True))
     return {name: float(each.mean()) if len(ranks) else None for name, each in values.items()}

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from relgrid.arrays import Array, rows_of
+from relgrid.arrays import Array, chunks_of, rows_of
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.training.ablation import examples_of
@@ -52,14 +52,14 @@ class Pairs:
 
     def sorted_batches(self, size: int) -> list[Array]:
         """The longest first, so that a lack of memory shows at once."""
-        return _cut((-self._lengths()).argsort(kind="stable"), size)
+        return chunks_of((-self._lengths()).argsort(kind="stable"), size)
 
     def shuffled_batches(self, size: int, seed: tuple[int, ...]) -> list[Array]:
         """Of items, and not of places."""
         random = np.random.default_rng(seed)
         longest = np.maximum.reduceat(self._lengths(), self.offsets[:-1])
         blurred = longest * random.uniform(1 - BLUR, 1 + BLUR, self.items)
-        batches = _cut(blurred.argsort(), size)
+        batches = chunks_of(blurred.argsort(), size)
         return [batches[number] for number in random.permutation(len(batches))]
 
     def _lengths(self) -> Array:
@@ -87,8 +87,4 @@ class Pairs:
         return lengths
 
     def _chunks(self) -> Iterator[list[Example]]:
-        return map(self.examples, _cut(np.arange(len(self)), 1024))
-
-
-def _cut(places: Array, size: int) -> list[Array]:
-    return [places[start : start + size] for start in range(0, len(places), size)]
+        return map(self.examples, chunks_of(np.arange(len(self)), 1024))

@@ -27,7 +27,9 @@ class SentenceEncoder(nn.Module):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         settings = blueprint.settings
-        origin = blueprint.stored or _pretrained(settings.marker_folder)
+        origin = blueprint.stored or (
+            settings.marker_folder and _pretrained(settings.marker_folder)
+        )
         self.words = TextVectors(replace(blueprint, stored=origin and origin / FOLDER))
         weights = {
             name.removeprefix(PREFIX): values
@@ -58,10 +60,11 @@ class SentenceEncoder(nn.Module):
         return torch.cat([highest(states, mask), last, back[:, 0]], -1)
 
 
-def _pretrained(run: Path | None) -> Path | None:
-    if run and not (finished_model(run) / FOLDER).is_dir():
+def _pretrained(run: Path) -> Path:
+    model = finished_model(run)
+    if not (model / FOLDER).is_dir():
         raise RelgridError(
             f"{run} is a run of {read_record(run)['settings']['model']}, without a sentence "
             "encoder. Pass a run of --model sentence-encoder with --marker-run."
         )
-    return run and finished_model(run)
+    return model

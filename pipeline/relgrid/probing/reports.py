@@ -1,9 +1,11 @@
-"""The reports of probing and inducing, for the terminal."""
+"""The reports of probing and inducing: their figures, and their text for the terminal."""
 
 from collections.abc import Sequence
 from typing import Any
 
 Report = dict[str, Any]
+RANK_FIGURES = ("precision_at_1", "precision_at_k", "mrr")
+INDUCTION_FIGURES = ("precision", "recall", "f1")
 
 
 def probe_text(report: Report, out: str | None) -> str:
@@ -27,7 +29,7 @@ def probe_text(report: Report, out: str | None) -> str:
         if (long := report.get("long_objects")) is None:
             lines[-1] += " --score-long ranks them."
         else:
-            names = ("facts", "precision_at_1", "precision_at_k", "mrr")
+            names = ("facts", *RANK_FIGURES)
             rows = [[n, *map(of["long_objects"].get, names), ""] for n, of in _with_mean(report)]
             lines[-1] += f" {long['facts']:,} of them, ranked among their relation's objects:"
             lines.append(_table([*header[:5], ""], rows))
@@ -35,7 +37,7 @@ def probe_text(report: Report, out: str | None) -> str:
 
 
 def induction_text(report: Report, out: str | None) -> str:
-    names = ("precision", "recall", "f1")
+    names = INDUCTION_FIGURES
     rows = [
         [name, of.get("true_pairs", ""), *map(of.get, names), *map(of["baseline"].get, names), ""]
         for name, of in _with_mean(report)
