@@ -11,8 +11,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from relgrid import RelgridError
+from relgrid.datasets.folder_names import file_split
 from relgrid.datasets.pairs import pair_layout
-from relgrid.datasets.splits import split_name
 from relgrid.records import read_records
 from relgrid.settings import ReadSettings
 
@@ -137,7 +137,7 @@ def test_other_columns_get_one_type_across_shards(build, write, monkeypatch):
     ],
 )  # fmt: skip
 def test_split_names(name, split):
-    assert split_name(Path(name)) == split
+    assert (file_split(Path(name)) or Path(name).stem) == split
 
 
 def test_a_folder_joins_files_in_order_and_passes_over_others(build, write):

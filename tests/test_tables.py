@@ -5,7 +5,8 @@ import pytest
 
 import relgrid
 from relgrid import RelgridError
-from relgrid.datasets.tables import Table, read_table
+from relgrid.datasets.table import Table
+from relgrid.datasets.tables import inline_table, read_table
 from relgrid.datasets.wording import premise_of
 
 TABLE = {"title": ["Rex"], "Born": "3 May 2019", "Kind": ["dog"], "Likes": ["ice cream", "naps"]}
@@ -40,6 +41,9 @@ def test_a_table_may_be_an_object_a_file_or_html(build, write):
         ("plain", "Born", ["1949"], "The Born of X are 1949."),
         ("key-value", "Born", ["1949", "Ohio"], "title: X. Born: 1949, Ohio."),
         ("typed", "Born", ["1949"], "X was born in 1949."),
+        ("typed", "Born", ["Rex of Elm 3 May 2019"], "X was born: Rex of Elm 3 May 2019."),
+        ("typed", "Sold", ["1000 copies"], "X was sold: 1000 copies."),
+        ("typed", "Released", ["Marathon 2"], "X was released: Marathon 2."),
         ("typed", "Died", ["May 3, 2001"], "X died on May 3, 2001."),
         ("typed", "Directed by", ["Y"], "X was directed by Y."),
         ("typed", "Music by", ["Y"], "The music of X is by Y."),
@@ -51,7 +55,7 @@ def test_a_table_may_be_an_object_a_file_or_html(build, write):
     ],
 )
 def test_row_styles(style, key, values, text):
-    assert premise_of(Table("X", [(key, values)]), style)[0] == text
+    assert premise_of([Table("X", [(key, values)])], style)[0] == text
 
 
 def test_top_rows_keeps_the_relevant_rows_in_order(build, write, tmp_path):
@@ -93,7 +97,52 @@ def test_real_infoboxes_have_the_keys_of_their_json(data):
             read_table(page),
             read_table(page.parent.parent / "json" / f"{page.stem}.json"),
         )
-        keys = [{key.replace(" ", "") for key, _ in table.rows} for table in (html, plain)]
+        keys = [
+            {key.replace(" ", "") for t in blocks if isinstance(t, Table) for key, _ in t.rows}
+            for blocks in (html, plain)
+        ]
         shared, total = shared + len(keys[0] & keys[1]), total + len(keys[1])
-        assert html.title and "mw-parser" not in premise_of(html, "plain")[0]
+        assert (
+            any(isinstance(t, Table) and t.title for t in html)
+            and "mw-parser" not in premise_of(html, "plain")[0]
+        )
     assert shared / total > 0.95
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        (
+            "<p>The dog <b>won</b>.</p><table><tr><td>Time<td>3 s</table>Was it luck?",
+            "The dog won. The time is 3 s. Was it luck?",
+        ),
+        (
+            "Two: <table><tr><td>Pet<td>dog</table><div><table><tr><td>Car<td>sedan</table></div>",
+            "Two: The pet is dog. The car is sedan.",
+        ),
+        (
+            "<table><tr><th>Name<th>Age<th>Pet<tr><td>Ann<td>31<td>dog<tr><th>Bo<td><td>cat</table>",
+            "The name is Ann. The age of Ann is 31. The pet of Ann is dog. "
+            "The name is Bo. The pet of Bo is cat.",
+        ),
+        (
+            "<table><caption>Pets</caption><tr><td><b>Owner</b><td><b>Pet</b>"
+            "<tr><td rowspan=2>Ann<td>dog<tr><td>cat</table>",
+            "The title is Pets. The owner is Ann. The pet of Ann is dog. "
+            "The owner is Ann. The pet of Ann is cat.",
+        ),
+        (
+            "<table><tr><th rowspan=2>Team<th colspan=2>Score<tr><th>home<th>away"
+            "<tr><td>Ajax<td>3<td>1</table>",
+            "The team is Ajax. The score home of Ajax is 3. The score away of Ajax is 1.",
+        ),
+        (
+            "<table><tr><th colspan=2>Rex<tr><td colspan=2>Rex in 2020<tr><th>Kind<td><b>dog</b>"
+            "<tr><th>Home<td>Leeds<tr><th colspan=2>Awards<tr><td colspan=2>a cup</table>",
+            "Rex in 2020. The kind of Rex is dog. The home of Rex is Leeds. "
+            "The awards of Rex are a cup.",
+        ),
+    ],
+)
+def test_all_of_a_pages_text_is_kept_and_cells_get_their_columns_name(html, text):
+    assert premise_of(inline_table(html), "typed")[0] == text

@@ -1,6 +1,7 @@
 """Settings from flags, keywords and TOML files, checked and with their paths anchored."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,6 +26,7 @@ _PATHS = {
 }  # fmt: skip
 _MODELS = {"encoder", "backbone", "backbones", "sense_encoder", "fact_encoder", "model", "scorer"}
 """These hold a path if there is such a folder, and else a name on the hub."""
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[^\s'\"]*=[^\s'\"]*")
 _KEYWORDS = ("none", "official", "builtin", "api")
 
 S = TypeVar("S", bound=Settings)
@@ -70,7 +72,7 @@ def read_settings(kind: type[Settings], path: Path) -> dict[str, Any]:
         document = tomllib.loads(path.expanduser().read_text("utf-8-sig"))
     except OSError as error:
         raise RelgridError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise RelgridError(f"{path} is not valid UTF-8 TOML: {error}.") from None
     values = anchor_paths(document, path.expanduser().absolute().parent)
     return validate(kind, values, f"{path}: ").model_dump(exclude_unset=True)
@@ -130,7 +132,9 @@ def validate(kind: type[S], values: Mapping[str, Any], where: str = "") -> S:
         close = difflib.get_close_matches(name, kind.model_fields, 1)
         hint = f"Did you mean {close[0]!r}?" if close else "The command's --help lists them."
         raise RelgridError(f"{where}there is no setting {name!r}. {hint}")
-    raise RelgridError(f"{where}{name} cannot be {problem['input']!r}. {problem['msg']}.")
+    raise RelgridError(
+        f"{where}{name} cannot be {_CREDENTIALS.sub('', repr(problem['input']))}. {problem['msg']}."
+    )
 
 
 def find_config(given: str | Path | None) -> Path | None:

@@ -1,5 +1,7 @@
 """The one error that relgrid raises for something its user can put right."""
 
+from pathlib import Path
+
 
 class RelgridError(Exception):
     """The message names the cause and the remedy; the command line prints nothing else."""
@@ -7,6 +9,10 @@ class RelgridError(Exception):
 
 class Unreachable(RelgridError):
     """A network failure that may pass, so the step is worth another try."""
+
+
+def row_error(path: Path | str, row: int, problem: object) -> RelgridError:
+    return RelgridError(f"{path}, row {row}: {problem}")
 
 
 def system_error(error: OSError) -> RelgridError:

@@ -124,6 +124,8 @@ class ReadSettings(Settings):
     """The id's column, if it has no common name."""
     label_names: Names = []
     """The names of the labels 0, 1, 2... (comma-separated)."""
+    labels: Names = []
+    """The data's classes (comma-separated), where one looks like a slip or like "no label"."""
     tables: Text | None = None
     """The folder of the table files that premises name. none reads every premise as plain text."""
     quotes: Literal["auto", "csv", "text"] = "auto"

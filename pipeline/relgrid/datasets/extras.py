@@ -7,6 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 _MISFITS = (pa.ArrowException, OverflowError, UnicodeError)
+_MAX_DEPTH = 16
+"""Parquet's readers refuse a schema that is much deeper."""
 
 
 def extra_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, pa.Array]:
@@ -16,10 +18,20 @@ def extra_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, pa.Array]:
         values = [row.get(name) for row in rows]
         try:
             column = pa.array(values)
-            columns[name] = _as_text(values) if "struct<>" in str(column.type) else column
+            fits = "struct<>" not in str(column.type) and _depth(column.type) <= _MAX_DEPTH
+            columns[name] = column if fits else _as_text(values)
         except _MISFITS:
             columns[name] = _as_text(values)
     return columns
+
+
+def extra_size(row: Mapping[str, Any]) -> int:
+    """Return about how many characters one row's extra columns hold."""
+    return sum(len(value if isinstance(value, str) else str(value)) for value in row.values())
+
+
+def _depth(kind: pa.DataType) -> int:
+    return max((1 + _depth(kind.field(n).type) for n in range(kind.num_fields)), default=0)
 
 
 def widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:

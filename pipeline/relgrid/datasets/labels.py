@@ -4,11 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from relgrid.bundle.labels import NLI, NLI_WORDS, NUMBER, label_key
 from relgrid.records.layout import cell_text
 
-NLI = ("entailment", "neutral", "contradiction")
-_WORDS = {name: name for name in NLI}
-_WORDS |= {"entails": NLI[0], "entailed": NLI[0], "contradicts": NLI[2], "contradictory": NLI[2]}
 _LETTERS = {name[0]: name for name in NLI}
 
 
@@ -26,17 +24,29 @@ def read_label(value: Any, names: Sequence[str]) -> str | None:
     return None if text in ("", "-") else text
 
 
-def spell_labels(typed: Collection[str]) -> dict[str, str]:
-    """For each label as typed, its name. N is neutral beside E and C, but not beside Y."""
+def same_label(first: str, second: str) -> bool:
+    return len({_LETTERS.get(key, key) for key in map(label_key, (first, second))}) == 1
+
+
+def spell_labels(typed: Collection[str], known: Collection[str] = ()) -> dict[str, str]:
+    """Return the name of each label as typed. N is neutral beside E and C, but not beside Y."""
     spellings: dict[str, list[str]] = {}
     for label in typed:
-        spellings.setdefault(label.casefold(), []).append(label)
-    known = _WORDS | _LETTERS if spellings.keys() <= (_WORDS | _LETTERS).keys() else _WORDS
+        spellings.setdefault(label_key(label), []).append(label)
+    names = {label_key(label): label for label in known} | NLI_WORDS
+    if spellings.keys() | set(map(label_key, known)) <= (NLI_WORDS | _LETTERS).keys():
+        names |= _LETTERS
     return {
-        label: known.get(folded, folded if len(labels) > 1 else label)
-        for folded, labels in spellings.items()
+        label: names.get(key) or _common_spelling(key, labels)
+        for key, labels in spellings.items()
         for label in labels
     }
+
+
+def _common_spelling(key: str, labels: Sequence[str]) -> str:
+    if NUMBER.fullmatch(key):
+        return labels[0] if len(labels) == 1 and labels[0].isdigit() else key
+    return labels[0] if len(labels) == 1 else min(label.casefold() for label in labels)
 
 
 def in_order(labels: Collection[str]) -> list[str]:

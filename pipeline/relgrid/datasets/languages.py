@@ -8,22 +8,18 @@ from pathlib import Path
 
 import regex
 
-from relgrid.errors import RelgridError
-from relgrid.languages import ENGLISH, language_code, letters_of
+from relgrid.datasets.folder_names import path_language
+from relgrid.languages import ENGLISH, known_language, language_code
+from relgrid.languages.profiles import profile
 from relgrid.records.layout import Record, cell_text
 from relgrid.settings import LanguageSettings
 
 _LETTER = regex.compile(r"\p{L}")
 
 
-def folder_language(folder: Path) -> str | None:
-    """The language of a folder that is named by a code, as EI-InfoTabS's are."""
-    return _known(folder.name) if regex.fullmatch(r"[a-z]{2,3}", folder.name) else None
-
-
 def require_english(record: Record) -> None:
     """Unless a build is told its language, it must not take German for English."""
-    if (found := _known(_stated(record) or ENGLISH)) not in (ENGLISH, None):
+    if (found := known_language(_stated(record) or ENGLISH)) not in (ENGLISH, None):
         raise ValueError(
             f"its language is {found}. Pass --hypothesis-language {found}, or "
             "--hypothesis-language en if the column means something else."
@@ -48,16 +44,8 @@ def _stated(record: Record) -> str:
 
 
 @cache
-def _known(text: str) -> str | None:
-    try:
-        return language_code(text)
-    except RelgridError:
-        return None
-
-
-@cache
 def _file_language(path: Path, wanted: tuple[str, ...]) -> str:
-    named = folder_language(path.absolute().parent)
+    named = path_language(path)
     return named if named in wanted else wanted[0] if len(wanted) == 1 else ENGLISH
 
 
@@ -97,5 +85,5 @@ def strange_scripts(
         ("premise", premise, settings.premise_in(language)),
         ("hypothesis", hypothesis, language),
     ):
-        if not letters_of(code).search(text) and (letter := _LETTER.search(text)):
+        if not profile(code).letter.search(text) and (letter := _LETTER.search(text)):
             yield side, code, unicodedata.name(letter[0], "another").split()[0].title()

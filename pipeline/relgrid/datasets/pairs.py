@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.datasets import questions, tables
-from relgrid.datasets.labels import read_label
+from relgrid.datasets.labels import read_label, same_label
 from relgrid.datasets.languages import require_english, row_language
 from relgrid.datasets.wording import Span, premise_of
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 from relgrid.records import read_records
-from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
+from relgrid.records.layout import Layout, Record, cell_text, name_key
 from relgrid.settings import BuildSettings, ReadSettings
 from relgrid.words import check_size
 
 _TABLE_COLUMNS = ("table_id", "table", "table_file")
+_GOLD_COLUMNS = ("gold", "true_label", "ground_truth")
 _NAMES = {
     "premise": (
         "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
@@ -29,7 +30,7 @@ _NAMES = {
     ),
     "label": (
         "gold_label", "label", "entailment_judgment", "entailment_label", "is_duplicate", "Quality",
-        "answer_key",
+        "answer_key", *_GOLD_COLUMNS,
     ),
     "id": ("id", "pair_id", "uid", "guid", "idx", "index"),
     "annotator_labels": ("annotator_labels",),
@@ -49,6 +50,7 @@ class Pair(NamedTuple):
     language: str | None
     gold_fact: str | None
     extra: dict[str, Any]
+    row: int
     group: str | None = None
 
 
@@ -60,7 +62,7 @@ def pair_layout(settings: ReadSettings) -> Layout:
     }
     names = chosen | {role: names for role, names in _NAMES.items() if role not in chosen}
     remedy = "Name yours with --premise-column, --hypothesis-column, --label-column or --id-column."
-    required = list(dict.fromkeys(["premise", "hypothesis", *chosen]))
+    required = ["premise", "hypothesis", *(["id"] if settings.id_column else [])]
     return Layout(names, required, remedy, settings.quotes, settings.sheet)
 
 
@@ -106,7 +108,7 @@ def _pairs(
     cells, extra = record.roles, record.others
     value, column = cells["premise"], record.columns["premise"]
     may_be_table = settings.tables != "none"
-    if may_be_table and (table := tables.inline_table(value)):
+    if may_be_table and (table := tables.inline_table(value)) is not None:
         premise, rows = premise_of(table, style)
     else:
         premise, rows = _text(value, "premise"), None
@@ -115,6 +117,8 @@ def _pairs(
             premise, rows = from_file(premise.strip())
     if "marker" in extra and "label" not in cells and column == "first":
         cells["label"] = extra.pop("marker")
+    if "label" in cells and extra and not settings.label_column:
+        _require_one_label(record, settings)
     gold_fact = _text(cells.get("gold_fact"), "gold fact").strip() or None
     has_choices = is_question(record)
     votes = cells.get("annotator_labels")
@@ -135,6 +139,7 @@ def _pairs(
         cell_text(cells.get("language")) or None,
         gold_fact,
         extra,
+        record.row,
     )
     pairs = _choices(pair, cells["hypothesis"], settings) if has_choices else [pair]
     for pair in pairs:
@@ -145,6 +150,27 @@ def _pairs(
                     "the text has half of a \\u surrogate pair. Mend or delete the escape."
                 )
     return pairs
+
+
+def _require_one_label(record: Record, settings: ReadSettings) -> None:
+    """Refuse a row whose label differs from its gold column: either may be a model's answer."""
+    column = record.columns["label"]
+    for name in _gold_rivals(column, tuple(record.others)):
+        if not isinstance(value := record.others[name], list | dict):
+            label, gold = (
+                read_label(v, settings.label_names) for v in (record.roles["label"], value)
+            )
+            if gold and not same_label(label or "", gold):
+                raise ValueError(
+                    f"the columns {column!r} and {name!r} differ ({label} and {gold[:80]}). Which "
+                    "is the label? Name it with --label-column."
+                )
+
+
+@lru_cache
+def _gold_rivals(column: str, others: tuple[str, ...]) -> list[str]:
+    is_gold = name_key(column) == "goldlabel"
+    return [] if is_gold else [name for name in others if _is_among(name, _GOLD_COLUMNS)]
 
 
 def _choices(question: Pair, value: Any, settings: ReadSettings) -> list[Pair]:

@@ -1,11 +1,11 @@
 """A multiple-choice question's choices, and which of them is right."""
 
-import json
 import re
 from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
+from relgrid.records.json_limits import parse_json
 from relgrid.records.layout import cell_text, name_key
 
 COLUMNS = ("choices", "options", "endings")
@@ -42,7 +42,7 @@ class Choices(NamedTuple):
 def read_choices(value: Any) -> Choices:
     if isinstance(value, str):
         with suppress(ValueError):
-            value = json.loads(value)
+            value = parse_json(value)
     items = _items(value)
     if len(items) < 2 or any(text is None or isinstance(text, list | dict) for _, text in items):
         raise ValueError(f"a question needs two or more choices, each a text. {_SHAPE}")

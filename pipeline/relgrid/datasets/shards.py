@@ -12,19 +12,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from relgrid.arrays import offsets_of
 from relgrid.bundle.manifest import file_digest, require_unchanged
 from relgrid.bundle.schema import OPTIONAL_COLUMNS, TEXT_COLUMNS
 from relgrid.cache import Cache, digest, read_notes
 from relgrid.datasets import extras, tables
-from relgrid.datasets.labels import in_order, spell_labels
-from relgrid.datasets.languages import ScriptCheck, folder_language
+from relgrid.datasets.classes import LabelCensus
+from relgrid.datasets.folder_names import path_language
+from relgrid.datasets.labels import in_order
+from relgrid.datasets.languages import ScriptCheck
 from relgrid.datasets.pairs import Pair, pair_layout, read_pairs
 from relgrid.datasets.splits import find_splits
 from relgrid.errors import RelgridError
+from relgrid.records import read_records
+from relgrid.records.layout import MissingColumn
 from relgrid.settings import BuildSettings, LanguageSettings, ReadSettings
 from relgrid.words import text_id
 
-VERSION = 2
+VERSION = 3
 SHARD_PAIRS = 8_192
 SHARD_CHARACTERS = 6_000_000
 _COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
@@ -49,8 +54,10 @@ class Shard:
         columns["label"] = named.take(pc.index_in(columns["label"], typed))
         if (votes := columns.get("annotator_labels")) is not None:
             spelled = named.take(pc.index_in(votes.values, typed))
+            kept = offsets_of(spelled.is_valid().to_numpy(zero_copy_only=False))
+            offsets = pa.array(kept[votes.offsets.to_numpy()], pa.int32())
             columns["annotator_labels"] = pa.ListArray.from_arrays(
-                votes.offsets, spelled, mask=votes.is_null()
+                offsets, spelled.drop_null(), mask=votes.is_null()
             )
         if fields := list(_extra_type(folder)):
             extra = stored["extra"].chunk(0) if "extra" in stored.column_names else None
@@ -78,7 +85,7 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         for split, paths in splits.items()
     }
     files = [path for paths in splits.values() for path in paths]
-    languages = [folder_language(path.absolute().parent) for path in files if settings.foreign]
+    languages = [path_language(path) for path in files if settings.foreign]
     reading = settings.part(ReadSettings) | settings.part(LanguageSettings)
     key = digest(
         VERSION,
@@ -115,7 +122,7 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
         Shard(split, folder / name, digest(sha256, shared))
         for split, name, sha256 in notes["shards"]
     ]
-    remarks, strange = [], any(is_most for _, is_most in notes["strange_scripts"])
+    remarks, strange = notes["remarks"], any(is_most for _, is_most in notes["strange_scripts"])
     for finding, is_most in notes["strange_scripts"]:
         # The user's own graph may have terms in any script.
         if is_most and not settings.triples:
@@ -131,6 +138,23 @@ def read_data(settings: BuildSettings, cache: Cache) -> Data:
     return Data(shards, in_order(notes["spellings"].values()), inputs, current, strange, remarks)
 
 
+def _check_label_column(files: list[Path], settings: BuildSettings) -> list[str]:
+    """Return a remark for each file without the named label column. Some file must have it."""
+    if not (name := settings.label_column):
+        return []
+    firsts = {path: next(read_records(path, pair_layout(settings)), None) for path in files}
+    lacking = {
+        path: first for path, first in firsts.items() if first and "label" not in first.roles
+    }
+    if len(lacking) == len(firsts):
+        columns = ", ".join(map(repr, list(lacking[files[0]].others)[:20])) or "none"
+        raise MissingColumn(
+            f"{files[0]} has no column {name!r}, nor has any other input. Its other columns are: "
+            f"{columns}. Name one with --label-column."
+        )
+    return [f"{path.name} has no column {name!r}, so its pairs have no label" for path in lacking]
+
+
 def _extra_type(folder: Path) -> pa.Schema:
     return pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))
 
@@ -140,13 +164,14 @@ class _ShardWriter:
         self.folder, self.settings = folder, settings
         self.shards: list[tuple[str, str, str]] = []
         self.tables: list[set[str]] = []
-        self.labels: set[str] = set()
+        self.labels = LabelCensus()
         self.filled: Counter[str] = Counter()
         self.extra_types: dict[str, pa.DataType] = {}
         self.empty_texts = 0
         self.strange_scripts: list[tuple[str, bool]] = []
 
     def write(self, splits: dict[str, list[Path]]) -> dict[str, Any]:
+        remarks = _check_label_column(list(chain(*splits.values())), self.settings)
         for split, paths in splits.items():
             for batch in _batches(self._pairs(split, paths)):
                 self._write_shard(split, batch)
@@ -154,7 +179,8 @@ class _ShardWriter:
         return {
             "shards": self.shards,
             "columns": [name for name in _COLUMNS if name in TEXT_COLUMNS or self.filled[name]],
-            "spellings": spell_labels(sorted(self.labels)),
+            "spellings": self.labels.classes(self.settings.labels),
+            "remarks": [*remarks, *self.labels.remarks],
             "tables": list(map(sorted, self.tables)),
             "empty_texts": self.empty_texts,
             "strange_scripts": self.strange_scripts,
@@ -178,6 +204,9 @@ class _ShardWriter:
             scripts = ScriptCheck(path, self.settings)
             for pairs, number in zip(records, numbers, strict=False):
                 scripts.add(pairs[0].premise, pairs[0].hypothesis, pairs[0].language)
+                for pair in pairs:
+                    if pair.label:
+                        self.labels.add(pair.label, path, pair.row)
                 name = unique(pairs[0].id or f"{split}-{number}", number)
                 if len(pairs) > 1:
                     yield [
@@ -198,8 +227,7 @@ class _ShardWriter:
         self.filled.update(
             {name: len(column) - column.null_count for name, column in columns.items()}
         )
-        for labels in (columns["label"], columns["annotator_labels"].values):
-            self.labels.update(labels.drop_null().unique().to_pylist())
+        self.labels.votes.update(columns["annotator_labels"].values.unique().to_pylist())
         self.empty_texts += sum(
             not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs
         )
@@ -221,7 +249,8 @@ def _batches(records: Iterable[list[Pair]]) -> Iterator[list[Pair]]:
     for pairs in records:
         batch += pairs
         for pair in pairs:
-            size += len(pair.premise) + len(pair.hypothesis)
+            size += len(pair.premise) + len(pair.hypothesis) + len(pair.gold_fact or "")
+            size += extras.extra_size(pair.extra) if pair.extra else 0
         if len(batch) >= SHARD_PAIRS or size > SHARD_CHARACTERS:
             yield batch
             batch, size = [], 0

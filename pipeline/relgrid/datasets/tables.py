@@ -4,41 +4,35 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from relgrid.datasets.html_tables import read_html
+from relgrid.datasets.table import Block, Table, tidy
+from relgrid.records.json_limits import parse_json
 from relgrid.records.layout import cell_text
 
+MAX_MARKUP = 5_000_000
+"""Characters of one table's JSON or HTML."""
 _FILE_NAME = re.compile(r"[^\s:]{1,1000}\.(json|html?)", re.I)
 _SUFFIXES = (".json", ".html", ".htm")
-_HIDDEN = "style, script, sup.reference, [style*='display:none'], [style*='display: none']"
-_LINE_BREAK = re.compile(r"<(?=/?(?:br|li|p|div)\b)", re.I)
-_BREAK_MARK = "\ue000"
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    rows: list[tuple[str, list[str]]]
-    """Each key with its values."""
-
-
-def inline_table(value: Any) -> Table | None:
-    """The table that a cell holds, if it holds one."""
+def inline_table(value: Any) -> list[Block] | None:
+    """Return the tables that a cell holds, with any prose around them, or None for plain text."""
     if isinstance(value, Mapping):
         return _from_object(value)
     if not isinstance(value, str):
         return None
     if re.match(r'\s*\{\s*"[^"]*"\s*:', value):
         try:
-            return _from_object(json.loads(value))
-        except (json.JSONDecodeError, RecursionError) as error:
+            return _parse(value, is_json=True)
+        except json.JSONDecodeError as error:
             raise ValueError(
                 f"the premise is broken JSON ({error}). Mend it, or pass --tables none."
             ) from None
-    if re.match(r"\s*<", value) and re.search(r"<table\b", value, re.I):
-        return _from_html(value)
+    if "<" in value and all(re.search(tag, value, re.I) for tag in (r"<table\b", r"<t[dh]\b")):
+        return _parse(value, is_json=False)
     return None
 
 
@@ -69,22 +63,26 @@ def find_table(name: str, folders: list[Path]) -> Path | None:
     return None
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> list[Block]:
     try:
-        text = path.read_text("utf-8-sig")
-        return (
-            _from_object(json.loads(text)) if path.suffix.lower() == ".json" else _from_html(text)
-        )
-    except (OSError, ValueError, RecursionError) as error:
+        with path.open(encoding="utf-8-sig") as file:
+            return _parse(file.read(MAX_MARKUP + 1), path.suffix.lower() == ".json")
+    except (OSError, ValueError) as error:
         raise ValueError(f"the table {path} cannot be read: {error}") from None
 
 
-def _from_object(cells: Any) -> Table:
+def _parse(text: str, is_json: bool) -> list[Block]:
+    if len(text) > MAX_MARKUP:
+        raise ValueError(f"the table is past the limit of {MAX_MARKUP:,} characters. Split it.")
+    return _from_object(parse_json(text)) if is_json else read_html(text)
+
+
+def _from_object(cells: Any) -> list[Block]:
     if not isinstance(cells, Mapping):
         raise ValueError("a table must be one JSON object of keys and values.")
     rows = list(_flatten("", cells))
     title = next((row for row in rows if row[0].lower() == "title"), None)
-    return Table(", ".join(title[1]) if title else "", [row for row in rows if row is not title])
+    return [Table(", ".join(title[1]) if title else "", [row for row in rows if row is not title])]
 
 
 def _flatten(key: str, value: Any) -> Iterator[tuple[str, list[str]]]:
@@ -94,46 +92,7 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, list[str]]]:
         return
     items = value if isinstance(value, list | tuple) else [value]
     nested = [item for item in items if isinstance(item, Mapping | list | tuple)]
-    if values := [
-        text for item in items if item not in nested and (text := _tidy(cell_text(item)))
-    ]:
-        yield _tidy(key), values
+    if values := [text for item in items if item not in nested and (text := tidy(cell_text(item)))]:
+        yield tidy(key), values
     for item in nested:
         yield from _flatten(key, item)
-
-
-def _from_html(html: str) -> Table:
-    from selectolax.lexbor import LexborHTMLParser
-
-    page = LexborHTMLParser(_LINE_BREAK.sub(f"{_BREAK_MARK}<", html))
-    for selector in _HIDDEN.split(", "):
-        while node := page.css_first(selector):
-            node.decompose()
-    table = page.css_first("table.infobox") or page.css_first("table")
-    if table is None:
-        raise ValueError("the HTML has no <table>.")
-
-    def lines(node: Any) -> list[str]:
-        return [line for line in map(_tidy, node.text().split(_BREAK_MARK)) if line]
-
-    caption = table.css_first("caption")
-    title, heading = " ".join(lines(caption)) if caption else "", ""
-    rows = []
-    for row in table.css("tr"):
-        cells = [cell for cell in row.iter() if cell.tag in ("th", "td")]
-        if len(cells) > 1 and (values := [line for cell in cells[1:] for line in lines(cell)]):
-            rows.append((" ".join(lines(cells[0])).lstrip("• "), values))
-            heading = ""
-        elif len(cells) != 1 or cells[0].css_first("tr") or not (values := lines(cells[0])):
-            continue
-        elif cells[0].tag == "th" and not (title or rows):
-            title = " ".join(values)
-        elif cells[0].tag == "th":
-            heading = " ".join(values)
-        elif heading:
-            rows.append((heading, values))
-    return Table(title, rows)
-
-
-def _tidy(text: str | None) -> str:
-    return " ".join((text or "").split())

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 
-from relgrid.datasets.tables import Table
+from relgrid.datasets.table import Block, Table
 
 Span = tuple[int, int]
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_DAY = re.compile(rf"\b(?:\d{{1,2}} {_MONTH},? \d{{3,4}}|{_MONTH} \d{{1,2}}\b|\d{{4}}-\d\d-\d\d)")
-_YEAR = re.compile(rf"(?:c\. ?)?(?:{_MONTH},? )?\d{{3,4}}s?\b(?![,.]\d)")
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
+)
+_DAY = re.compile(
+    rf"(?:\( ?)?(?:\w+day,? )?"
+    rf"(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?\b|\d{{4}}-\d\d-\d\d)"
+)
+_YEAR = re.compile(
+    rf"(?:c\. ?)?(?:{_MONTH},? )?(?:1?\d{{3}}|20\d\d)s?\b"
+    r"(?![,.]\d| (?!(?:and|or|to|in|at|as) )[a-z])"
+)
 _YEARS = re.compile(r"(\d{4}) ?[-–—] ?(\d{4}|present)", re.I)
 _MONEY = re.compile(r"[A-Z]{0,3}[$€£¥₹] ?\d")
 _COUNT = re.compile(r"\d[\d,]*")
@@ -22,13 +31,25 @@ _HAPPENS_IN_A_PLACE = ("born", "died", "founded", "located", "buried", "recorded
 _PHRASES = {"starring": "stars", "also known as": "is also known as"}
 
 
-def premise_of(table: Table, style: str) -> tuple[str, list[Span]]:
-    """The premise, and the characters of each row in it."""
-    rows = table.rows
-    if table.title and (style == "key-value" or not rows):
-        rows, table = [("title", [table.title]), *rows], Table("", rows)
-    sentences = [_STYLES[style](table.title, key, values) for key, values in rows]
-    return join_rows([text if text.endswith(".") else f"{text}." for text in sentences])
+def premise_of(blocks: Sequence[Block], style: str) -> tuple[str, list[Span]]:
+    """Return the premise, and the characters of each row in it. A line of prose is a row too."""
+    sentences, subject = [], ""
+    for block in blocks:
+        if isinstance(block, Table):
+            rows = _sentences(block, style, is_new=block.title != subject)
+            sentences += [row if row.endswith(".") else f"{row}." for row in rows]
+            subject = block.title
+        else:
+            sentences.append(block if block.endswith((".", "!", "?", ":")) else f"{block}.")
+    return join_rows(sentences)
+
+
+def _sentences(table: Table, style: str, is_new: bool) -> list[str]:
+    word = _STYLES[style]
+    sentences = [word(table.title, key, values) for key, values in table.rows]
+    if table.title_key or (table.title and is_new and (style == "key-value" or not sentences)):
+        sentences.insert(0, word("", table.title_key or "title", [table.title]))
+    return sentences
 
 
 def join_rows(sentences: Sequence[str]) -> tuple[str, list[Span]]:
@@ -57,13 +78,14 @@ def _typed(title: str, key: str, values: list[str]) -> str:
     years = _YEARS.fullmatch(value)
     when = f"from {years[1]} to {years[2]}" if years else ""
     when = when or (
-        f"on {value}" if _DAY.search(value) else f"in {value}" if _YEAR.match(value) else ""
+        f"on {value}" if _DAY.match(value) else f"in {value}" if _YEAR.match(value) else ""
     )
     if _PARTICIPLE.fullmatch(key):
         verb = f"{title or 'It'} {key if key.startswith(_INTRANSITIVE) else f'was {key}'}"
         if " " in key:
             return f"{verb} {value}"
-        if when or key in _HAPPENS_IN_A_PLACE:
+        # A value that has a date further on starts with something else, often a name.
+        if when or (key in _HAPPENS_IN_A_PLACE and not re.search(r"\d{3}", value)):
             return f"{verb} {when or f'in {value}'}"
         return f"{verb}: {value}"
     if title and key in _PHRASES:

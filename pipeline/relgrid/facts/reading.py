@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 from relgrid.records import readable
-from relgrid.records.layout import open_text, row_error
+from relgrid.records.text import read_lines
 
 MAX_LENGTH = 10_000
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -15,8 +15,8 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 def read_facts(path: Path) -> Iterator[str]:
     """Quotes around a whole line, as in OpenBookQA's book or a saved sheet, are not its text."""
     found = False
-    with readable(path), open_text(path) as file:
-        for row, line in enumerate(file, 1):
+    with readable(path):
+        for row, line in enumerate(read_lines(path), 1):
             text = line.strip()
             if quoted := _QUOTED.fullmatch(text):
                 text = quoted[1].replace('""', '"').strip()

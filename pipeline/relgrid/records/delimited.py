@@ -3,24 +3,25 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from relgrid.records.layout import HEADER_WITHIN, Layout, Record, open_text, row_error
+from relgrid.errors import row_error
+from relgrid.records.layout import HEADER_WITHIN, Layout, Record
+from relgrid.records.text import MAX_LINE, read_lines
 
 SEPARATORS = "\t,;|"
 _QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"((?:[^"]|"")*+)"(?=[\t\r\n]|$)')
 
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
 
 def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
-    with open_text(path) as file:
-        top = list(islice(file, HEADER_WITHIN))
+    top = [line[:100_000] for line in islice(read_lines(path), HEADER_WITHIN)]
     headers = {
         separator: layout.find_header(
-            next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            for line in top
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in top
         )
         for separator in SEPARATORS
     }
@@ -37,7 +38,7 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
 def _rows(
     path: Path, skip: int, separator: str, quoted: bool, spaced: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    with open_text(path) as file:
+    with closing(read_lines(path)) as file:
         reader = csv.reader(
             islice(file, skip, None),
             delimiter=separator,
@@ -64,7 +65,7 @@ def _tabs_are_quoted(path: Path, above: int) -> bool:
     InfoTabS and spreadsheets quote fields. SNLI, MultiNLI and GLUE do not, and read as CSV their
     stray quotes would swallow rows.
     """
-    with open_text(path) as file:
+    with closing(read_lines(path)) as file:
         lines = islice(file, above, None)
         header = next(lines)
         if header.startswith('"'):
@@ -75,10 +76,10 @@ def _tabs_are_quoted(path: Path, above: int) -> bool:
             if '"' not in line:
                 continue
             record = [line]
-            quotes = line.count('"')
-            while quotes % 2 and len(record) < 1000 and (more := next(lines, "")):
+            quotes, room = line.count('"'), MAX_LINE
+            while quotes % 2 and len(record) < 1000 and room > 0 and (more := next(lines, "")):
                 record.append(more)
-                quotes += more.count('"')
+                quotes, room = quotes + more.count('"'), room - len(more)
             if len(record) > 1 and min(record[0].count("\t"), record[-1].count("\t")) >= tabs:
                 return False
             text = "".join(record)

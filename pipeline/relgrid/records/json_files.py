@@ -1,14 +1,15 @@
 """JSON Lines, and JSON that is an array of objects."""
 
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import ijson
 
-from relgrid.records.layout import Header, Layout, Record, open_text, row_error
+from relgrid.errors import RelgridError, row_error
+from relgrid.records.json_limits import LimitedStream, PastLimit, parse_json
+from relgrid.records.layout import Header, Layout, Record
+from relgrid.records.text import open_text, read_lines
 
 _SHAPE = "Write one JSON object on each line, or one array of objects."
 
@@ -27,27 +28,29 @@ def _is_array(path: Path) -> bool:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    with open_text(path) as file:
-        for row, line in enumerate(file, 1):
-            if line.isspace():
-                continue
-            try:
-                yield row, json.loads(line)
-            except (ValueError, RecursionError) as error:
-                reason = getattr(error, "msg", error)
-                raise row_error(path, row, f"not valid JSON ({reason}). {_SHAPE}") from None
+    for row, line in enumerate(read_lines(path), 1):
+        if line.isspace():
+            continue
+        try:
+            yield row, parse_json(line)
+        except PastLimit as error:
+            raise row_error(path, row, error) from None
+        except ValueError as error:
+            reason = getattr(error, "msg", error)
+            raise row_error(path, row, f"not valid JSON ({reason}). {_SHAPE}") from None
 
 
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
     row = 0
     with open_text(path) as file:
-        source = SimpleNamespace(read=lambda size: file.read(size).encode())
-        prefix = "item" if _is_array(path) else ""
+        stream, prefix = LimitedStream(file), "item" if _is_array(path) else ""
+        values = ijson.items(stream, prefix, use_float=True, multiple_values=True, buf_size=1 << 20)
         try:
-            for row, value in enumerate(
-                ijson.items(source, prefix, use_float=True, multiple_values=True), 1
-            ):
+            for row, value in enumerate(values, 1):
+                stream.start_value()
                 yield row, value
+        except PastLimit as error:
+            raise RelgridError(f"{path}, from row {row + 1} on: {error}") from None
         except ijson.JSONError as error:
             reason = str(error).splitlines()[0]
             raise row_error(path, row + 1, f"not valid JSON ({reason}). {_SHAPE}") from None

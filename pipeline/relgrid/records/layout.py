@@ -1,16 +1,16 @@
 """Which of a file's columns plays which role."""
 
-import gzip
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 
 HEADER_WITHIN = 50
 
@@ -28,18 +28,9 @@ class MissingColumn(RelgridError):
     """The file holds some other kind of data, or names its columns in another way."""
 
 
-def row_error(path: Path | str, row: int, problem: object) -> RelgridError:
-    return RelgridError(f"{path}, row {row}: {problem}")
-
-
 def name_key(name: str) -> str:
     """`Sentence_A`, `sentence a` and `sentenceA` are one name."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def open_text(path: Path, newline: str | None = "") -> IO[str]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline=newline)
 
 
 def cell_text(value: Any) -> str | None:
@@ -100,13 +91,14 @@ class Layout:
                 others[f"{name}_{place + 1}" if name in others else name] = place
         unnamed = [place for place, name in enumerate(header) if not name.strip()]
         columns = {role: header[place].strip() for role, place in roles.items()}
-        return Header(path, len(header), roles, columns, others, unnamed)
+        return Header(path, keys, roles, columns, others, unnamed)
 
 
 @dataclass(frozen=True)
 class Header:
     path: Path
-    width: int
+    keys: list[str]
+    """The `name_key` of each column."""
     roles: dict[str, int]
     columns: dict[str, str]
     others: dict[str, int]
@@ -121,17 +113,32 @@ class Header:
         return Record(row, roles, others, self.columns)
 
     def records(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Record]:
-        """Records from typed rows, which may be blank or leave off trailing cells."""
-        needed = max(self.roles.values()) + 1
+        """Yield records from typed rows, which may be blank or leave off trailing cells."""
+        needed, width = max(self.roles.values()) + 1, len(self.keys)
         for row, cells in rows:
-            if not any(map(str.strip, cells)):
+            if not any(map(str.strip, cells)) or self._is_repeated(row, cells):
                 continue
-            if len(cells) != self.width:
-                if len(cells) < needed or any(map(str.strip, cells[self.width :])):
+            if len(cells) != width:
+                if len(cells) < needed or any(map(str.strip, cells[width:])):
                     problem = (
-                        f"it has {len(cells)} fields and the header has {self.width}. Add any "
+                        f"it has {len(cells)} fields and the header has {width}. Add any "
                         "missing field, and put quotes around text that holds the separator."
                     )
                     raise row_error(self.path, row, problem)
-                cells += [""] * (self.width - len(cells))
+                cells += [""] * (width - len(cells))
             yield self.record(row, cells)
+
+    def _is_repeated(self, row: int, cells: list[str]) -> bool:
+        """Return whether the row is this header again, as where two files were joined."""
+        if len(cells[0]) > 100 or len(cells[-1]) > 100 or _cached_key(cells[0]) not in self.keys:
+            return False
+        keys = list(map(name_key, cells))
+        if not all(self.keys[place] in keys for place in self.roles.values()):
+            return False
+        if keys[: len(self.keys)] != self.keys:
+            problem = "it is a second header, with other columns. Save its rows in another file."
+            raise row_error(self.path, row, problem)
+        return True
+
+
+_cached_key = lru_cache(maxsize=4096)(name_key)

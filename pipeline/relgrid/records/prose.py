@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from relgrid.errors import RelgridError
 from relgrid.records import name_parts, readable, require_file
-from relgrid.records.layout import open_text
+from relgrid.records.text import open_text
 
 BLOCK = 1 << 20
 MAX_CHARACTERS = 5_000

@@ -7,10 +7,12 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from relgrid.errors import RelgridError
+from relgrid.records.archives import require_small
 from relgrid.records.layout import Layout, Record, cell_text
 
 
 def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
+    require_small(path, "Save it as CSV.")
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [name for name in book.sheet_names if layout.sheet in (None, name)]
