@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import relgrid
 from relgrid import RelgridError
 from relgrid.building.languages import SMALL_MULTILINGUAL, WIDE_MULTILINGUAL, with_languages
-from relgrid.languages import language_code, letters_of
+from relgrid.languages import language_code
+from relgrid.languages.profiles import profile
 from relgrid.settings import BuildSettings
 from relgrid.words import tokenize
 from tests.corpus import MINI
@@ -174,7 +175,7 @@ def test_a_wordnet_that_turns_empty_does_not_replace_the_good_one(sources, serve
 
 
 def test_codes_and_names():
-    assert letters_of("ja").search("ね") and not letters_of("zh").search("a")
+    assert profile("ja").letter.search("ね") and not profile("zh").letter.search("a")
     assert set(map(language_code, ["or", "ORI", "ory", "or-IN", "Odia"])) == {"or"}
 
 

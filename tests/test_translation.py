@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter
 from types import SimpleNamespace
 
 import pandas as pd
@@ -46,6 +47,7 @@ def folder(tmp_path_factory, cache):
 def test_a_weak_translation_is_flagged_and_a_sample_exported(folder):
     frame = pd.read_json(folder / "german" / "de" / "dev.jsonl", lines=True)
     assert "ist schwarz" in frame.hypothesis[0] and frame.label.tolist() == list("ECNN")
+    assert frame.weak.tolist() == [*(frame.bert_score[:3] < 0.85), True]
     exact = frame.back_translation == frame.original_hypothesis
     assert exact.any() and (frame.bert_score[exact] > 0.999).all()
     assert (frame.bert_score[~exact] < 0.99).all() and 0 < frame.weak.sum() < 4
@@ -81,6 +83,10 @@ def test_each_family_gets_its_documented_codes():
 
     assert way("<2en> <2or>", "t5", "en", "or") == ("<2or> ", None, None)
     assert way("eng_Latn ory_Orya", "m2m_100", "en", "or") == ("", "eng_Latn", 1)
+    codes = "eng_Latn pes_Arab prs_Arab kor_Hang nob_Latn tgl_Latn"
+    found = [way(codes, "m2m_100", code, "en").source_code for code in ("fa", "ko", "no", "fil")]
+    assert found == ["pes_Arab", "kor_Hang", "nob_Latn", "tgl_Latn"]
+    assert way("<2en> <2no>", "t5", "en", "nb").prefix == "<2no> "
     assert way("a", "t5", "de", "en").prefix == "translate German to English: "
     for tokens in ("<2en>", "eng_Latn", "a"):
         with pytest.raises(RelgridError, match="does not have the language hi"):
@@ -112,14 +118,19 @@ def bundle(folder):
 @pytest.mark.parametrize(("languages", "pairs"), [("de", 4), ("en", 4), ("en,de", 8), (None, 8)])
 def test_each_strategy_gives_results_by_language(bundle, train, languages, pairs):
     """The fifth is the score of English training on the split that was translated back."""
-    metrics = train(bundle, train_language=languages).metrics
+    metrics = (run := train(bundle, train_language=languages)).metrics
     found = metrics["by_language"]
     assert metrics["training_pairs"] == pairs
     assert {split: set(of) for split, of in found.items()} == {
         "dev": {"de", "en"},
         "test_translated": {"de"},
     }
-    assert sum(sum(row.values()) for row in found["dev"]["de"]["confusion"].values()) == 4
+    dev = pd.read_parquet(run.out / "predictions.parquet").query("split == 'dev'")
+    for code, rows in dev.groupby("language"):
+        counted = found["dev"][code]
+        assert counted["accuracy"] == (rows.label == rows.prediction).mean()
+        cells = {(a, b): n for a, row in counted["confusion"].items() for b, n in row.items() if n}
+        assert cells == Counter(zip(rows.label, rows.prediction, strict=True))
 
 
 def test_two_runs_are_compared_and_one_predicts_in_german(bundle, train, command, folder, tmp_path):

@@ -1,12 +1,16 @@
 """The table of relations: built in (relations.csv), from the user's file, or made from a name."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import regex
+
+from relgrid.errors import row_error
 from relgrid.records import read_records
-from relgrid.records.layout import Layout, cell_text, name_key, row_error
+from relgrid.records.layout import Layout, cell_text
 
 BUILT_IN = Path(__file__).with_name("relations.csv")
 
@@ -20,6 +24,9 @@ _LAYOUT = Layout(
     required=("name", "forward"),
     remedy="Name the columns name, symmetric, forward and backward.",
 )
+_DASH = regex.compile(r"[\p{Pd}−]")
+_SEPARATOR = regex.compile(r"(?<=[^\W_])-(?=\p{L})|[^\p{L}\p{M}\p{N}\p{S}!*%-]")
+_SIGN = regex.compile(r"[\p{S}!*%-]")
 _TRUTH = dict.fromkeys(("yes", "y", "true", "1"), True)
 _TRUTH |= dict.fromkeys(("no", "n", "false", "0", ""), False)
 _PREPOSITIONS = {"of", "in", "at", "on", "by", "to", "for", "from", "with", "as", "near", "than"}
@@ -37,8 +44,9 @@ class Relation:
 
 
 def relation_key(name: str) -> str:
-    """`/r/IsA`, `is_a` and `ISA` are one relation."""
-    return name_key(name.strip().removeprefix("/r/")) or name.strip()
+    """Return what a name's spellings share: `/r/IsA` is `is_a`, but `A+` is not `A-`."""
+    folded = unicodedata.normalize("NFKC", name.strip().removeprefix("/r/")).casefold()
+    return _SEPARATOR.sub("", _DASH.sub("-", folded)) or name.strip()
 
 
 def relation_table(names: Iterable[str] = (), templates: str | None = None) -> list[Relation]:
@@ -85,6 +93,9 @@ def _from_name(name: str) -> Relation:
     last = re.split(r"[/#:]", name.strip("/#:"))[-1]
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", last).lower()) or ["link"]
     phrase = " ".join(words)
+    if _SIGN.search(relation_key(last)):  # Without its sign, the name might say the opposite.
+        phrase = re.sub(r"[\s_{}]+", " ", last).strip()
+        return _as_verb(name, phrase)
     is_verb = words[0] in _AUXILIARIES or re.search(r"(?<![su])s$", words[0])
     if not is_verb and words[-1] in _PREPOSITIONS:
         phrase = f"is {phrase}"
@@ -94,6 +105,10 @@ def _from_name(name: str) -> Relation:
             f"{{tail}} is the {phrase} of {{head}}",
         )
         return Relation(name, False, forward, backward)
+    return _as_verb(name, phrase)
+
+
+def _as_verb(name: str, phrase: str) -> Relation:
     return Relation(
         name, False, f"{{head}} {phrase} {{tail}}", f"{{tail}} is what {{head}} {phrase}"
     )

@@ -19,6 +19,32 @@ QUESTION_END = 4
 """The words of a question that its "last four tokens" keep."""
 ARTICLES = frozenset({"a", "an", "the"})
 
+_LETTERED = frozenset(
+    [
+        "vitamin",
+        "hepatitis",
+        "influenza",
+        "hemophilia",
+        "haemophilia",
+        "type",
+        "group",
+        "class",
+        "grade",
+        "category",
+        "series",
+        "serie",
+        "section",
+        "protein",
+        "immunoglobulin",
+        "coenzyme",
+        "cyclin",
+        "cyclosporin",
+        "toxin",
+        "factor",
+    ]
+)
+"""Nouns whose kinds are named by letters."""
+
 # Letters and digits with their accents. "3.5", "1,000" and "won't" are one word each.
 _REST = r"[\p{L}\p{N}\p{M}\xad\u200c\u200d]*+"
 _WORD = regex.compile(
@@ -90,11 +116,23 @@ def folded_words(texts: Sequence[str]) -> list[list[str]]:
 def as_term(text: str) -> str:
     """Spell text as ConceptNet does: folded, without articles or a leading "to".
 
-    A last word always stays, so "vitamin A" is not "vitamin".
+    A last word always stays, and so does the letter in "vitamin A deficiency".
     """
     words = fold(text).split()
-    kept = [word for word in words[:-1] if word not in ARTICLES]
+    letters = _letter_places(text, words) if "a" in words else ()
+    kept = [word for n, word in enumerate(words[:-1]) if word not in ARTICLES or n in letters]
     return " ".join(kept[kept[:1] == ["to"] :] + words[-1:])
+
+
+def _letter_places(text: str, words: list[str]) -> set[int]:
+    """Return where, after the first word, "a" is the letter A and no article."""
+    typed = text.translate(_RESPELL).split()
+    case_tells = len(typed) == len(words) and not (text.isupper() or text.istitle())
+    return {
+        n
+        for n in range(1, len(words))
+        if words[n] == "a" and (words[n - 1] in _LETTERED or (case_tells and typed[n] == "A"))
+    }
 
 
 def without_accents(word: str) -> str:

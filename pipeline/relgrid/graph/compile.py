@@ -13,18 +13,25 @@ from relgrid.arrays import Array, Columns, stack
 from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
 from relgrid.graph import scores, store
-from relgrid.graph.foreign import edge_aliases, loose_spellings, number_languages, sense_aliases
+from relgrid.graph.foreign import (
+    edge_aliases,
+    loose_spellings,
+    number_languages,
+    sense_aliases,
+    under_asked_codes,
+)
 from relgrid.graph.neighbours import find_neighbours
 from relgrid.graph.spellings import index_spellings
 from relgrid.graph.wordnet_rules import Rules
 from relgrid.graph.wordnet_tables import WordNet
+from relgrid.languages.folding import fold_term
 from relgrid.relations import relation_key, relation_table
 from relgrid.sources.omw import WORDS_FILE
 from relgrid.sources.source import EDGES_FILE, Source
 from relgrid.sources.wordnet import BUILT_IN
-from relgrid.words import fold, text_ids
+from relgrid.words import text_ids
 
-VERSION = 2
+VERSION = 3
 MAX_SOURCES = 60
 
 
@@ -48,7 +55,9 @@ def _compile(
 ) -> dict[str, Any]:
     wide = method == "wide"
     edges = {
-        number: pq.ParquetFile(source.tables / EDGES_FILE, read_dictionary=["relation"]).read()
+        number: under_asked_codes(
+            pq.ParquetFile(source.tables / EDGES_FILE, read_dictionary=["relation"]).read(), foreign
+        )
         for number, source in enumerate(sources)
         if (source.tables / EDGES_FILE).exists()
     }
@@ -107,6 +116,7 @@ def _compile(
         "sources": [source.describe() for source in sources],
         "wordnet": wordnet_at,
         "terms": count,
+        "folds_by_language": True,
     }
 
 
@@ -116,7 +126,7 @@ def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, 
     encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
     spelled = encoded.dictionary
     unusual = pc.invert(pc.match_substring_regex(spelled, "^[a-z0-9]+( [a-z0-9]+)*$"))
-    folded = pa.array(map(fold, spelled.filter(unusual).to_pylist()), pa.string())
+    folded = pa.array(map(fold_term, spelled.filter(unusual).to_pylist()), pa.string())
     spelled = pc.replace_with_mask(spelled, unusual, folded)
     rank = pc.rank(spelled, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     example = np.empty(rank.max(initial=-1) + 1, np.int64)

@@ -3,14 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from relgrid.arrays import Array, Columns, best_of_each, distinct, join, stack
 from relgrid.errors import RelgridError
 from relgrid.languages import ENGLISH, prefix, split_term
+from relgrid.languages.profiles import profile
 from relgrid.words import text_ids
 
 MIN_COMMONNESS = 0.5
 """A synset lends the edges of those of its English words that often mean it."""
+
+
+def under_asked_codes(edges: pa.Table, asked: Sequence[str]) -> pa.Table:
+    """Return the edges, and a copy under `nb` of those that the source has under `no`."""
+    tables = [edges]
+    for code in asked:
+        if others := profile(code).codes[1:]:
+            pattern = f"^/c/({'|'.join(others)})/"
+            sides = (pc.match_substring_regex(edges[side], pattern) for side in ("head", "tail"))
+            copy = edges.filter(pc.or_(*sides))
+            for side in ("head", "tail"):
+                renamed = pc.replace_substring_regex(copy[side], pattern, prefix(code))
+                copy = copy.set_column(copy.schema.get_field_index(side), side, renamed)
+            tables.append(copy)
+    return pa.concat_tables(tables)
 
 
 def number_languages(terms: Sequence[str], wanted: Sequence[str]) -> Array:

@@ -36,13 +36,19 @@ def index_spellings(terms: Sequence[str], ids: Array) -> tuple[Columns, Columns]
 
 
 def _phrases(texts: list[str], terms: Array) -> tuple[list[Columns], list[Array]]:
-    """A phrase's hash chains those of its words, leaving out articles before the last word."""
+    """A phrase's hash chains those of its words, leaving out articles before the last word.
+
+    A term has no article "a" after its first word, so one that stands there is a letter.
+    """
     languages, bare = zip(*map(split_term, texts), strict=True) if texts else ((), ())
     tokens = tokenize(bare)
     if any(language != ENGLISH for language in languages):
         starts = np.repeat(list(map(prefix, languages)), np.diff(tokens.offsets)).tolist()
         tokens.words[:] = map(str.__add__, starts, tokens.words)
     kept = ~np.fromiter(map(ARTICLES.__contains__, tokens.words), bool, len(tokens.words))
+    is_letter = np.fromiter(map("a".__eq__, tokens.words), bool, len(tokens.words))
+    is_letter[tokens.offsets[:-1][np.diff(tokens.offsets) > 0]] = False
+    kept |= is_letter
     kept[tokens.offsets[1:][np.diff(tokens.offsets) > 0] - 1] = True
     words, offsets = text_ids(tokens.words)[kept], offsets_of(kept)[tokens.offsets]
     open_ = Columns(term=terms, at=offsets[:-1], left=np.diff(offsets))

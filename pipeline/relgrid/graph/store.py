@@ -49,6 +49,8 @@ class Graph:
         self.sources: list[str] = [source["name"] for source in notes["sources"]]
         self.wordnet: int = notes["wordnet"]
         """WordNet's number among the sources."""
+        self.folds_by_language: bool = notes.get("folds_by_language", False)
+        """A graph that 0.2.0 stored has every language's terms folded as English is."""
         self.tables: dict[str, Columns] = defaultdict(Columns)
         for path in folder.glob("*.npy"):
             table, column = path.stem.split(".")

@@ -66,7 +66,7 @@ class WordNet:
 def _term(lemma: str) -> str:
     # As a ConceptNet term, "to boot" would lend its senses to "boot".
     folded = fold(lemma)
-    return term if " " in folded and " " in (term := as_term(folded)) else folded
+    return term if " " in folded and " " in (term := as_term(lemma)) else folded
 
 
 def _synset_keys(table: pa.Table) -> Array:

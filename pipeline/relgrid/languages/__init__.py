@@ -1,17 +1,10 @@
-"""Languages: their codes, their scripts, and how a term says which it belongs to."""
+"""Languages: their codes, and how a term says which it belongs to."""
 
 from functools import cache
-from typing import Any
 
 from relgrid.errors import RelgridError
 
 ENGLISH = "en"
-_MIXED_SCRIPTS = {
-    "Hans": ["Hani"],
-    "Hant": ["Hani"],
-    "Jpan": ["Hani", "Hira", "Kana"],
-    "Kore": ["Hang"],
-}
 
 
 @cache
@@ -32,25 +25,12 @@ def language_code(text: str) -> str:
 
 
 @cache
-def script_of(language: str) -> str:
-    """The ISO 15924 code of its usual script, such as Deva."""
-    if language == ENGLISH:
-        return "Latn"
-    import langcodes
-
-    return langcodes.get(language).maximize().script or "Latn"
-
-
-@cache
-def letters_of(language: str) -> Any:
-    """A pattern for one character of its script."""
-    import regex
-
-    scripts = _MIXED_SCRIPTS.get(script := script_of(language), [script])
+def known_language(text: str) -> str | None:
+    """Return `language_code(text)`, or None if the text names no language."""
     try:
-        return regex.compile("|".join(rf"\p{{Script={name}}}" for name in scripts))
-    except regex.error:
-        return regex.compile(r"\p{L}")
+        return language_code(text)
+    except RelgridError:
+        return None
 
 
 def prefix(language: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import langcodes
 import regex
 import simplemma
 import snowballstemmer
 import stopwordsiso
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
+from relgrid.languages.folding import fold_in
+from relgrid.languages.profiles import profile
 from relgrid.words import fold
 
 STEM = "~"
@@ -32,23 +33,28 @@ def loosely(word: str) -> str:
 
 class Morphology:
     def __init__(self, language: str) -> None:
-        self.language = language
+        self.language, about = language, profile(language)
         own = _TABLE.get(language, {})
-        listed = own["function"].split() if own else stopwordsiso.stopwords(language)
-        self.function_words = {loosely(fold(word)) for word in listed}
+        listed = own.get("function", "").split() or stopwordsiso.stopwords(
+            about.code_in(stopwordsiso.langs()) or ""
+        )
+        self.function_words = {loosely(fold_in(language, word)) for word in listed}
         endings = "|".join(loosely(fold(ending)) for ending in own.get("endings", "").split())
         self._endings = regex.compile(f"(?<=.{{{MIN_STEM}}})(?:{endings}){{1,2}}$")
-        name = langcodes.get(language).language_name().lower()
+        self._dictionary = about.code_in(SUPPORTED_LANGUAGES)
         self._stemmer: Callable[[str], str] | None = None
-        if name in snowballstemmer.algorithms():
-            self._stemmer = lambda word: snowballstemmer.stemmer(name).stemWord(word)
+        if about.stemmer in snowballstemmer.algorithms():
+            self._stemmer = lambda word: snowballstemmer.stemmer(about.stemmer).stemWord(word)
         elif endings:
             self._stemmer = lambda word: _FINAL_MARKS.sub("", self._endings.sub("", word))
 
     def lemma(self, typed: str) -> str:
-        """Folded. As typed, since a German noun's capital tells it from a verb."""
-        known = self.language in SUPPORTED_LANGUAGES
-        return fold(simplemma.lemmatize(typed, self.language) if known else typed)
+        """Return the folded lemma. Case is kept for the search: it marks a German noun."""
+        folded = fold_in(self.language, typed)
+        if not self._dictionary:
+            return folded
+        word = typed if folded == fold(typed) else folded
+        return fold_in(self.language, simplemma.lemmatize(word, self._dictionary))
 
     def stem(self, word: str) -> str | None:
         """None where it would be too short to tell words apart."""

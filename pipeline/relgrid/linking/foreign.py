@@ -7,10 +7,12 @@ import numpy as np
 from relgrid.arrays import Array, Columns, present, stack
 from relgrid.graph import scores
 from relgrid.graph.store import ANY, Graph
-from relgrid.languages import ENGLISH, letters_of, prefix, split_term
+from relgrid.languages import ENGLISH, prefix, split_term
+from relgrid.languages.folding import fold_in
 from relgrid.languages.morphology import STEM, loosely, morphology
+from relgrid.languages.profiles import profile
 from relgrid.linking.vocabulary import Vocabulary, find_readings, read_widely
-from relgrid.words import Tokens, fold, text_ids
+from relgrid.words import Tokens, text_ids
 
 
 def tag_words(tokens: Tokens, languages: Sequence[str]) -> list[str]:
@@ -25,7 +27,7 @@ def tag_words(tokens: Tokens, languages: Sequence[str]) -> list[str]:
 def _tagged(word: str, language: str) -> str:
     if word.isdecimal():
         return "".join(str(int(digit)) for digit in word)
-    return prefix(language) + word if letters_of(language).search(word) else word
+    return prefix(language) + word if profile(language).letter.search(word) else word
 
 
 def read_tagged(graph: Graph, tagged: list[str]) -> Vocabulary:
@@ -37,7 +39,10 @@ def read_tagged(graph: Graph, tagged: list[str]) -> Vocabulary:
     for number, word in enumerate(tagged):
         code, typed = split_term(word)
         if code != ENGLISH:
-            rules, folded = morphology(code), fold(typed)
+            rules, folded = (
+                morphology(code),
+                fold_in(code if graph.folds_by_language else ENGLISH, typed),
+            )
             words[number], is_foreign[number] = prefix(code) + folded, True
             is_content[number] = loosely(folded) not in rules.function_words
             guesses = {folded: 1.0}

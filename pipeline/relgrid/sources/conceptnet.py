@@ -18,9 +18,9 @@ from isal.igzip_lib import IsalError
 from relgrid.arrays import Array
 from relgrid.bundle.manifest import require_unchanged
 from relgrid.cache import Cache, digest
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
+from relgrid.languages.profiles import profile
 from relgrid.progress import progress_bar
-from relgrid.records.layout import row_error
 from relgrid.sources.download import obtain
 from relgrid.sources.source import EDGES, Source, write_edges
 
@@ -46,6 +46,7 @@ def pull_conceptnet(
 ) -> Source:
     if location.lower() == "official":
         location = f"{OFFICIAL_URL}#sha256={OFFICIAL_SHA256}"
+    foreign = sorted({code for language in foreign for code in profile(language).codes})
     with obtain(location, cache, refresh, WAY_OUT) as (path, sha256):
 
         def convert(folder: Path) -> None:

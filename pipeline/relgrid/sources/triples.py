@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -14,25 +14,61 @@ import pyarrow as pa
 
 from relgrid.bundle.manifest import require_unchanged
 from relgrid.cache import Cache, digest, read_notes
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 from relgrid.languages import ENGLISH, language_code, prefix, split_term
-from relgrid.records import name_parts, read_records
-from relgrid.records.layout import Layout, Record, cell_text, name_key, row_error
+from relgrid.languages.folding import fold_in
+from relgrid.records import name_parts, read_records, readable
+from relgrid.records.archives import require_small
+from relgrid.records.layout import Header, Layout, Record, cell_text, name_key
 from relgrid.relations import relation_key, relation_table
 from relgrid.sources.download import file_name, obtain
 from relgrid.sources.source import EDGES, Source, write_edges
-from relgrid.words import as_term, fold
+from relgrid.words import as_term
 
-VERSION = 1
+VERSION = 2
 INDUCED = "induced"
 """In a column named source, it marks the triples that a model supplied."""
-LAYOUT = Layout(
+_ENDS = (
+    ("head", "tail"), ("subject", "object"), ("node1", "node2"), ("sub_label", "obj_label"),
+    ("word1", "word2"), ("source", "target"), ("src", "dst"), ("source", "destination"),
+)  # fmt: skip
+_RANGES = (("from", "to"), ("start", "end"))
+"""Names of an edge's ends that are also those of its dates."""
+_EDGE_TYPES = {"directed", "undirected", "mutual"}
+"""What Gephi's column Type holds."""
+_EDGE_ID = re.compile(r"(.*::)?(e|edge|link|id)?[\W_]?\d+|[0-9a-f-]{32,36}", re.I)
+
+
+class _TripleLayout(Layout):
+    """Takes head and tail from two names that belong together, where the header has such."""
+
+    def match(self, header: Sequence[str]) -> dict[str, int]:
+        names = dict(self.names)
+        for head, tail in _pairs_in(header, _ENDS)[:1]:
+            names |= {"head": (head,), "tail": (tail,)}
+        return Layout(names, self.required, self.remedy).match(header)
+
+    def bind(self, path: Path, row: int, header: Sequence[str]) -> Header:
+        if not _pairs_in(header, _ENDS) and len(_pairs_in(header, _RANGES)) > 1:
+            problem = "from and to, or start and end, may be the nodes. Name those head and tail."
+            raise row_error(path, row, problem)
+        return super().bind(path, row, header)
+
+
+def _pairs_in(header: Sequence[str], pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    keys = set(map(name_key, header))
+    return [pair for pair in pairs if keys.issuperset(map(name_key, pair))]
+
+
+LAYOUT = _TripleLayout(
     {
         "head": (
-            "head", "subject", "start", "source", "from", "node1", "sub_label", "sub", "word1",
+            "head", "subject", "node1", "sub_label", "sub", "word1", "from", "start", "source",
         ),
-        "relation": ("relation", "predicate", "rel", "label", "type", "predicate_id", "pred"),
-        "tail": ("tail", "object", "end", "target", "to", "node2", "obj_label", "word2"),
+        "relation": (
+            "relation", "predicate", "rel", "label", "type", "predicate_id", "pred", "kind",
+        ),
+        "tail": ("tail", "object", "node2", "obj_label", "word2", "target", "to", "end"),
         "weight": ("weight", "score", "confidence"),
     },
     required=("head", "relation", "tail"),
@@ -63,7 +99,28 @@ def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
 
 
 def triple_records(path: Path, layout: Layout) -> Iterator[Record]:
-    return _graphml(path) if name_parts(path)[1] == ".graphml" else read_records(path, layout)
+    if name_parts(path)[1] == ".graphml":
+        return _graphml(path)
+    return map(_without_edge_type, read_records(path, layout))
+
+
+def _without_edge_type(record: Record) -> Record:
+    """Return a row of Gephi's with its Label or Kind as the relation, and else RelatedTo."""
+    relation = record.roles.get("relation")
+    if "relation" in record.roles and (not relation or _is_edge_type(relation)):
+        columns = record.others | {record.columns["relation"]: relation}
+        if _is_edge_type(_attribute(columns, ["type"], None)):
+            record.roles["relation"] = _named_relation(columns) or "RelatedTo"
+    return record
+
+
+def _is_edge_type(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().lower() in _EDGE_TYPES
+
+
+def _named_relation(attributes: dict[Any, Any]) -> Any:
+    named = {n: v for n, v in attributes.items() if cell_text(v) and not _is_edge_type(v)}
+    return _attribute(named, map(name_key, LAYOUT.names["relation"]), None)
 
 
 def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Table]:
@@ -86,13 +143,15 @@ def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Ta
 
 
 def graph_records(graph: Any, origin: Path | str) -> Iterator[Record]:
-    """The edges of a networkx graph. An edge that names no relation is RelatedTo."""
+    """The edges of a networkx graph. A relation is an attribute, else a key, else RelatedTo."""
     one_way = {relation_key(r.name) for r in relation_table() if not r.symmetric}
     names = {
         node: _attribute(data, ("label", "name"), node) for node, data in graph.nodes(data=True)
     }
-    for row, (head, tail, data) in enumerate(graph.edges(data=True), 1):
-        relation = _attribute(data, LAYOUT.names["relation"], "RelatedTo")
+    edges = graph.edges(data=True, keys=True) if graph.is_multigraph() else graph.edges(data=True)
+    for row, (head, tail, *keys, data) in enumerate(edges, 1):
+        words = (key for key in keys if isinstance(key, str) and not _EDGE_ID.fullmatch(key))
+        relation = _named_relation(data) or next(words, "RelatedTo")
         if not graph.is_directed() and relation_key(str(relation)) in one_way:
             problem = f"{relation} has a direction, and this graph has none. Use a directed graph."
             raise row_error(origin, row, problem)
@@ -103,6 +162,8 @@ def graph_records(graph: Any, origin: Path | str) -> Iterator[Record]:
 def _graphml(path: Path) -> Iterator[Record]:
     import networkx
 
+    with readable(path):
+        require_small(path, "Export its edges as CSV.")
     try:
         graph = networkx.read_graphml(path, force_multigraph=True)
     except (ParseError, networkx.NetworkXError, ValueError, KeyError, EOFError) as error:
@@ -128,7 +189,7 @@ def _term(text: str) -> str:
     language, words = split_term(text)
     if words is not text:
         language, words = language_code(language), words.partition("/")[0]
-    return as_term(words) if language == ENGLISH else prefix(language) + fold(words)
+    return as_term(words) if language == ENGLISH else prefix(language) + fold_in(language, words)
 
 
 def _weight(value: Any) -> float:

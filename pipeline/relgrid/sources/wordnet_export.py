@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.errors import RelgridError
+from relgrid.records.archives import require_small
 
 SEMANTIC = (
     "hypernyms", "instance_hypernyms", "part_holonyms", "member_holonyms", "substance_holonyms",
@@ -87,6 +88,7 @@ def _unpack(source: Path, root: Path) -> None:
                 shutil.copyfile(path, root / path.name)
     else:
         try:
+            require_small(source, "Pass a zip of WordNet alone.")
             with zipfile.ZipFile(source) as archive:
                 for member in archive.namelist():
                     if (name := PurePosixPath(member).name) in _FILES:

@@ -15,10 +15,10 @@ from relgrid.datasets import tables
 from relgrid.datasets.languages import ScriptCheck, row_language
 from relgrid.datasets.pairs import is_question, pair_layout, read_pairs
 from relgrid.datasets.splits import find_splits
-from relgrid.errors import RelgridError, system_error
+from relgrid.errors import RelgridError, row_error, system_error
 from relgrid.files import whole
 from relgrid.records import read_records
-from relgrid.records.layout import cell_text, row_error
+from relgrid.records.layout import cell_text
 from relgrid.settings import BuildSettings, ReadSettings, cache_root
 from relgrid.translation.rating import diverse, write_sheet
 from relgrid.translation.round_trip import RoundTrips, Trip, chunks

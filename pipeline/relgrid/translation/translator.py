@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import langcodes
-import regex
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from relgrid.encoding.models import Model, loading
 from relgrid.errors import RelgridError
-from relgrid.languages import language_code, script_of
+from relgrid.languages.profiles import profile
 from relgrid.training.hardware import Hardware
 
 MAX_TOKENS = 512
-_NLLB_CODE = regex.compile(r"([a-z]{3})_([A-Z][a-z]{3})")
 
 
 class Direction(NamedTuple):
@@ -26,23 +23,21 @@ class Direction(NamedTuple):
 def direction(tokenizer: Any, kind: str, source: str, target: str) -> Direction:
     """`kind` is the configuration's model type."""
     vocabulary = tokenizer.get_vocab()
+    profiles = {code: profile(code) for code in (source, target)}
     if kind == "t5" and "<2en>" in vocabulary:
-        _require([code for code in (source, target) if f"<2{code}>" not in vocabulary])
-        return Direction(f"<2{target}> ")
+        known = {token[2:-1] for token in vocabulary if token.startswith("<2")}
+        _require([code for code, about in profiles.items() if not about.code_in(known)])
+        return Direction(f"<2{profiles[target].code_in(known)}> ")
     if "eng_Latn" in vocabulary:
-        named = (match for token in vocabulary if (match := _NLLB_CODE.fullmatch(token)))
-        codes = {(language_code(match[1]), match[2]): match[0] for match in named}
-        found = {code: codes.get((code, script_of(code))) for code in (source, target)}
-        _require([code for code in found if not found[code]])
-        return Direction("", found[source], vocabulary[found[target]])
+        _require([code for code, about in profiles.items() if about.nllb not in vocabulary])
+        return Direction("", profiles[source].nllb, vocabulary[profiles[target].nllb])
     if kind != "t5":
         raise RelgridError(
             "relgrid cannot tell this --model the languages. Use MADLAD-400 or NLLB."
         )
     # The original vocabulary has Latin letters alone, and would write nothing but unknown tokens.
-    _require([code for code in (source, target) if script_of(code) != "Latn"])
-    names = (langcodes.get(code).language_name() for code in (source, target))
-    return Direction("translate {} to {}: ".format(*names))
+    _require([code for code, about in profiles.items() if about.scripts != ("Latn",)])
+    return Direction(f"translate {profiles[source].name} to {profiles[target].name}: ")
 
 
 def _require(missing: Sequence[str]) -> None:
