@@ -49,6 +49,9 @@ def main(path):
             optimizer.step()
             total += loss.item()
         print(f"epoch {epoch}: loss {total / len(loader):.4f}")
+    dev = DataLoader(bundle["dev"], batch_size=32, collate_fn=collate)
+    right = torch.cat([model(batch).argmax(1) == batch["labels"] for batch in dev])
+    print(f"dev accuracy {right.float().mean():.3f}")
 
 
 if __name__ == "__main__":

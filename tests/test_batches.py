@@ -1,12 +1,15 @@
+import re
 from collections import Counter
 
 import pandas
 import pytest
 import torch
 from torch.utils.data import DataLoader
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 import relgrid
+from benchmarks.common import ROOT
+from tests.training import tiny_backbone
 
 TOKENIZERS = {
     "WordPiece": "google-bert/bert-base-uncased",
@@ -158,3 +161,33 @@ def test_workers_stay_on_the_version_that_was_opened(build, tokenizer, context):
 def test_examples_of_another_bundle_are_refused(bundle, demo):
     with pytest.raises(ValueError, match="another bundle"):
         bundle.collator()([demo["dev"][0]])
+
+
+def test_labels_follow_a_pretrained_head(bundle):
+    name = "cross-encoder/nli-MiniLM2-L6-H768"
+    tokenizer, head = AutoTokenizer.from_pretrained(name), AutoConfig.from_pretrained(name).id2label
+    examples = list(bundle["data"])
+    with pytest.warns(UserWarning, match="as the head of"):
+        labels = bundle.collator(tokenizer)(examples)["labels"].tolist()
+    assert [head.get(number) for number in labels] == [example.label for example in examples]
+    own = bundle.collator(tokenizer, labels=bundle.labels)
+    assert own(examples)["labels"].tolist() == [0, -100, 2]
+    with pytest.raises(ValueError, match="lacks the bundle's 'neutral'"):
+        bundle.collator(labels=["ENTAILMENT", "contradiction"])
+
+
+def test_a_head_with_other_labels_is_not_passed_in_silence(bundle, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_backbone(tmp_path, labels=["yes", "no", "eh"]))
+    with pytest.warns(UserWarning, match="gives yes, no, eh"):
+        assert bundle.collator(tokenizer).labels == bundle.labels
+
+
+def test_the_manuals_pooling_learns_under_a_head_on_the_first_token(bundle):
+    batch = bundle.collator(AutoTokenizer.from_pretrained(TOKENIZERS["WordPiece"]))(bundle["data"])
+    size, length = batch["input_ids"].shape
+    recipe = re.search(r"pooling = relgrid.*?\n\n", (ROOT / "docs/loading.md").read_text(), re.S)
+    names = {"relgrid": relgrid, "bundle": bundle, "batch": batch, "hidden_size": 4}
+    names |= {"states": torch.zeros(size, length, 4), "head": torch.nn.Linear(4, 3)}
+    exec(recipe[0], names := names | {"attention": torch.rand(size, 2, length, length)})
+    names["logits"].sum().backward()
+    assert names["pooling"].project.weight.grad.abs().sum() > 0

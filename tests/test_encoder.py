@@ -50,7 +50,7 @@ def test_other_models_match_stock(demo, name, precision, fused):
     expected = SentenceTransformer(model.name, device="cpu").encode(texts, batch_size=4)
     assert lowest_cosine(encoder.encode(texts), expected) >= 0.999
     assert "padded" not in encoder.path
-    assert ("fused" in encoder.path) <= fused
+    assert ("fused" in encoder.path) == fused
 
 
 def test_mpnet_stays_accurate_after_an_abbreviation():

@@ -87,36 +87,18 @@ def test_wrapping_and_block_size_change_nothing(write, monkeypatch, texts, width
     assert pairs_in(path) == [JOINED[text] for text in texts]
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "but",
-                    "if",
-                    "so",
-                    "still",
-                    "because",
-                    "he",
-                    "ran",
-                    "the",
-                    ",",
-                    ".",
-                    ";",
-                    "'",
-                    '"',
-                    "(",
-                    "--",
-                    "and",
-                ]
-            ]
-        )
-    )
+CLAUSES = st.sampled_from(["we ate", "she came", "he ran home", "they saw the dog"])
+NOISE = st.lists(
+    st.sampled_from(["but", "if", "so", "still", *',.;"(', "--", "he", "ran", "and"]), max_size=8
 )
-def test_any_run_of_words_gives_clauses_from_the_text(write, words):
-    text = " ".join(words)
-    for first, marker, second in pairs_in(write("a.txt", text)):
-        assert first in text and second in text and marker in words
+
+
+@given(NOISE, CLAUSES, st.sampled_from(["but", "because", "when", "although"]), CLAUSES, NOISE)
+def test_any_run_of_words_gives_clauses_from_the_text(write, before, first, marker, second, after):
+    text = "\n\n".join(map(" ".join, [before, [first, marker, f"{second}."], after]))
+    pairs = pairs_in(write("a.txt", text))
+    assert (first, marker, second) in pairs
+    assert all(part in text for pair in pairs for part in pair)
 
 
 def test_an_endless_sentence_is_passed_over(write, monkeypatch, caplog):

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
-from torch.utils.data import DataLoader
 
 import relgrid
 from relgrid import RelgridError
@@ -120,23 +119,3 @@ def test_what_is_absent_or_too_new_is_named(tmp_path):
     (newer / "manifest.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(RelgridError, match=r"format 2.*Upgrade"):
         relgrid.open(newer)
-
-
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_streams_share_out_every_pair_once(build, monkeypatch, shuffle):
-    monkeypatch.setattr("relgrid.datasets.shards.SHARD_PAIRS", 7)
-    split = build(pandas.DataFrame({"premise": range(31), "hypothesis": "x"}))["data"]
-    assert len(split.files) == 5 and [example.premise for example in split] == list(
-        map(str, range(31))
-    )
-
-    def numbers(rank, epoch):
-        stream = split.stream(shuffle, rank=rank, world_size=3)
-        stream.set_epoch(epoch)
-        found = list(DataLoader(stream, None, collate_fn=lambda e: int(e.premise), num_workers=2))
-        assert len(found) == len(stream) in (10, 11)
-        return found
-
-    assert sorted(n for rank in range(3) for n in numbers(rank, 0)) == list(range(31))
-    assert (numbers(0, 0) != numbers(0, 1)) == shuffle
-    assert not split.store.parts

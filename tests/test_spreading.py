@@ -74,4 +74,5 @@ def test_each_device_loads_the_model_once(flags, command, tmp_path, caplog):
 )
 def test_every_gpu_is_chosen_unless_some_are_named(monkeypatch, name, expected):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert choose_devices(name) == [torch.device("cuda", index) for index in expected]

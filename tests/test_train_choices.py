@@ -14,7 +14,6 @@ from relgrid.training.facts import FactChoice
 from relgrid.training.objective import ChoiceObjective
 from relgrid.training.settings import DataSettings, ModelSettings
 from relgrid.training.splits import training_rows
-from tests.corpus import MINI
 from tests.training import shares
 
 NOUNS = ["dog", "cat", "oak", "elm", "cod", "eel", "jay", "owl"]
@@ -68,7 +67,7 @@ def test_links_pick_the_choice(quiz, train, model):
 
 @pytest.mark.parametrize("model", ["cat", "att"])
 def test_a_run_with_facts_finds_them_again_for_new_questions(quiz, train, model):
-    run = train(quiz.bundle, model=model, use_facts="both", fact_encoder=MINI)
+    run = train(quiz.bundle, model=model, use_facts="both")
     again = relgrid.predict(run.out, {"dev": quiz.splits["dev"]}, precision="float32")
     assert shares(again) == pytest.approx(shares(run.out), abs=1e-5)
     assert (again.prediction == "correct").groupby(again.group).sum().eq(1).all()

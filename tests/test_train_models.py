@@ -12,7 +12,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import relgrid
 from relgrid import RelgridError
-from relgrid.datasets.tables import Table
+from relgrid.datasets.table import Table
 from relgrid.datasets.wording import premise_of
 from relgrid.training import models
 from relgrid.training.definitions import row_key
@@ -170,7 +170,7 @@ def test_tok_ktrans_reads_each_link_with_its_direction(task, train):
     ],
 )
 def test_a_rows_key_is_found_in_its_sentence(style, title, key, value):
-    text, rows = premise_of(Table(title, [(key, [value])]), style)
+    text, rows = premise_of([Table(title, [(key, [value])])], style)
     assert row_key(text[slice(*rows[-1])], style) == key.lower()
 
 

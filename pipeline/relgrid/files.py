@@ -1,31 +1,67 @@
-"""Files and folders that appear whole or not at all."""
+"""Writing files whole, and removing only those that relgrid wrote."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.relgrid-draft")
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """Yields where to write a file or folder, which then appears at `path` whole."""
-    draft = path.with_name(f".{path.name}")
-    remove(draft)
+    """Yield where to write a file or folder, which then appears at `path` whole.
+
+    A folder that is there already gains the new files one by one, and keeps its others.
+    """
+    draft = draft_of(path)
+    _remove(draft)
+    draft.touch()
+    usual_mode = draft.stat().st_mode  # As the umask has it. safetensors writes private files.
+    draft.unlink()
     try:
         yield draft
-        for file in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
-            file.chmod(path.parent.stat().st_mode & 0o666)  # safetensors writes private files.
+        for file in [draft] if draft.is_file() else files_under(draft):
+            file.chmod(usual_mode)
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        if draft.is_dir():
-            remove(path)
-        draft.replace(path)
+        if draft.is_dir() and path.is_dir():
+            for file in files_under(draft):
+                (target := path / file.relative_to(draft)).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(target)
+        else:
+            draft.replace(path)
     finally:
-        remove(draft)
+        _remove(draft)
 
 
-def remove(path: Path) -> None:
+def files_under(folder: Path) -> list[Path]:
+    """Return the files and symbolic links below a folder. No link within it is followed."""
+    return sorted(path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+
+
+def copy_files(source: Path, target: Path) -> None:
+    """Copy a folder's files without their permissions, which may be those of a shared cache."""
+    for file in files_under(source):
+        (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
+def remove_matching(folder: Path, pattern: re.Pattern[str]) -> None:
+    """Remove the files whose path below `folder` matches, and the folders that this empties."""
+    for file in files_under(folder):
+        if pattern.fullmatch((name := file.relative_to(folder)).as_posix()):
+            file.unlink()
+            with suppress(OSError):
+                for parent in name.parents:
+                    (folder / parent).rmdir()
+
+
+def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -16,10 +16,28 @@ from relgrid.arrays import Array
 from relgrid.bundle import grid
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
+from relgrid.errors import RelgridError
+from relgrid.files import whole
 
 EXAMPLES = 300
 EXAMPLE_BYTES = 4_000_000
 _HERE = Path(__file__).parent
+
+
+def write_report(bundle: Bundle, name: str, out: Path) -> None:
+    if out.exists() and not _is_report(out):
+        raise RelgridError(f"{out} exists, and is not a report of relgrid's. Pass another --out.")
+    page = report_html(bundle, name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with whole(out) as draft:
+        draft.write_text(page, "utf-8")
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b": relgrid report</title>" in file.read(4096)
 
 
 def report_html(bundle: Bundle, name: str) -> str:

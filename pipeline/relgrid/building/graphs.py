@@ -10,8 +10,9 @@ from relgrid.cache import Cache, is_whole
 from relgrid.errors import RelgridError
 from relgrid.graph.compile import compile_graph
 from relgrid.graph.store import Graph
-from relgrid.languages import script_of
+from relgrid.languages.profiles import profile
 from relgrid.linking.grounding import ground
+from relgrid.places import known_places
 from relgrid.relations import relation_table
 from relgrid.settings import LinkerSettings, cache_root
 from relgrid.sources import conceptnet_api
@@ -21,7 +22,7 @@ from relgrid.sources.source import Source
 from relgrid.sources.triples import pull_triples
 from relgrid.sources.wordnet import pull_wordnet
 
-_UNSPACED = ("Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
+_UNSPACED = ("Hani", "Hans", "Hant", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
 Texts = Callable[[str], Iterable[Sequence[str]]]
 """Batches of the texts of one side, "premise" or "hypothesis"."""
 
@@ -66,6 +67,7 @@ def find_graph(
     """The graph of a bundle or run: its own copy, the chosen cache's, or that of its build."""
     roots = cache_root(cache), Path(os.path.normpath(owner.resolve() / about["cache"]))
     places = [copy, *(Cache(root).path("graphs", about["digest"]) for root in roots)]
+    places += [] if about["cache"] else known_places(about["digest"])
     return next(filter(is_whole, places), None)
 
 
@@ -79,7 +81,7 @@ def check_sources(settings: LinkerSettings) -> None:
     if settings.foreign and settings.conceptnet.lower() == "api":
         raise RelgridError("--conceptnet api asks for English alone. Pass the dump instead.")
     for language in settings.foreign:
-        if script_of(language) in _UNSPACED:
+        if profile(language).scripts[0] in _UNSPACED:
             raise RelgridError(
                 f"relgrid cannot link {language}: it finds words by the spaces between them. "
                 "`relgrid translate` can turn the hypotheses into English."

@@ -4,6 +4,7 @@ from relgrid.config import split_input
 from relgrid.datasets.splits import language_folders
 from relgrid.encoding.models import Model, is_english_only
 from relgrid.errors import RelgridError
+from relgrid.languages.profiles import profile
 from relgrid.settings import BuildSettings
 
 SMALL_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -22,7 +23,7 @@ def with_languages(settings: BuildSettings) -> BuildSettings:
         if codes - {"en"}:
             settings = settings.model_copy(update={"hypothesis_language": sorted(codes)})
     if settings.foreign and "encoder" not in settings.model_fields_set:
-        is_known = set(settings.foreign) <= set(_OF_THE_SMALL.split())
+        is_known = all(profile(code).code_in(_OF_THE_SMALL.split()) for code in settings.foreign)
         encoder = SMALL_MULTILINGUAL if is_known else WIDE_MULTILINGUAL
         settings = settings.model_copy(update={"encoder": encoder})
     return settings

@@ -1,6 +1,5 @@
 """Assemble a bundle from the cached steps' files."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -17,11 +16,13 @@ from relgrid.building.fact_step import Facts
 from relgrid.building.runner import MAX_THREADS
 from relgrid.bundle.manifest import Manifest
 from relgrid.bundle.versions import GRAPH, new_version
-from relgrid.bundle.writer import part_path, write_manifest, write_vectors
+from relgrid.bundle.writer import part_path, write_manifest, write_split_list, write_vectors
 from relgrid.cache import read_notes
 from relgrid.datasets.shards import Data
 from relgrid.encoding.vector_cache import VectorCache
+from relgrid.files import copy_files
 from relgrid.linking.links import VERSION as LINKER_VERSION
+from relgrid.places import cache_hint
 from relgrid.relations import Relation
 from relgrid.settings import BuildSettings, LinkSettings, ReadSettings
 
@@ -55,7 +56,7 @@ class Plan:
             "sources": read_notes(self.graph)["sources"],
             "graph": {
                 "digest": self.graph.name,
-                "cache": os.path.relpath(settings.cache_root.resolve(), self.out.resolve()),
+                "cache": cache_hint(self.graph, self.out),
             },
             "facts": self.facts and self.facts.describe(),
             "encoder": self.encoding
@@ -85,13 +86,14 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> 
             for code, counts in notes["languages"].items():
                 languages.setdefault(code, Counter()).update(counts)
             unknown.update(notes["unknown_words"])
-        shutil.copytree(merged / "triples", folder / "triples")
+        write_split_list(folder / "examples", splits)
+        copy_files(merged / "triples", folder / "triples")
         if plan.encoding:
             vectors = plan.encoding.vectors
             _write_vectors(merged, vectors, plan.settings.vector_type, folder / "vectors")
             manifest["encoder"]["dimension"] = vectors.dimension()
         if plan.settings.with_graph:
-            shutil.copytree(plan.graph, folder / GRAPH)
+            copy_files(plan.graph, folder / GRAPH)
         totals = {
             count: sum(split[count] for split in splits.values()) for count in notes["counts"]
         }

@@ -8,6 +8,7 @@ import torch
 
 from relgrid.arrays import Array, Columns, offsets_of, stack
 from relgrid.bundle.example import Example, cells_of
+from relgrid.bundle.labels import head_order, label_key
 from relgrid.bundle.store import Store
 from relgrid.bundle.subwords import SIDES, Subwords
 
@@ -24,7 +25,7 @@ class Collator:
     At word level:    premise_mask [B, P], hypothesis_mask [B, H]
         with a vocabulary: premise_ids, hypothesis_ids (0 pads, 1 is unknown)
         with a tokenizer:  premise_spans [B, P, 2], hypothesis_spans: each word's subwords
-    labels              [B]     positions in `bundle.labels`, or -100; absent if it has none
+    labels              [B]     positions in `collator.labels`, or -100; absent if there are none
     link_index          [N, 3]  example, premise position, hypothesis position
     link_forward, link_score, link_relation   [N]
     link_vectors        [V, D]  each distinct vector of the batch once
@@ -32,6 +33,8 @@ class Collator:
     link_number         [N]     with `numbers`: the link's place among the examples' links, joined
 
     A link covers every pair of its positions, and a cell appears once for each of its links.
+    `labels` is their order. Without it: that of the head of the tokenizer's checkpoint, if it has
+    these labels, and else the bundle's.
     `max_length` counts the subwords of the joint input or, without a tokenizer, each side's words.
     """
 
@@ -45,13 +48,19 @@ class Collator:
         vocabulary: Mapping[str, int] | None = None,
         vectors: bool = True,
         numbers: bool = False,
+        labels: Sequence[str] | None = None,
     ) -> None:
         self.level = level or ("word" if tokenizer is None else "subword")
         if self.level not in ("word", "subword" if tokenizer is not None else "word"):
             raise ValueError(f"level is {level!r}. It is 'word' or, with a tokenizer, 'subword'.")
         self.store, self.max_length, self.vocabulary = store, max_length, vocabulary
         self.subwords = None if tokenizer is None else Subwords(tokenizer, max_length)
-        self.label_numbers = {label: n for n, label in enumerate(store.manifest["labels"])}
+        own = store.manifest["labels"]
+        self.labels = head_order(own, tokenizer) if labels is None else list(labels)
+        numbers_by_key = {label_key(label): n for n, label in enumerate(self.labels)}
+        if lacking := [label for label in own if label_key(label) not in numbers_by_key]:
+            raise ValueError(f"labels is {self.labels}, and lacks the bundle's {lacking[0]!r}.")
+        self.label_numbers = {label: numbers_by_key[label_key(label)] for label in own}
         self.with_numbers = numbers
         self.with_vectors = vectors and bool(store.manifest["encoder"])
         if self.with_vectors:

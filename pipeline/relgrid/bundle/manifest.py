@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -33,10 +34,19 @@ def require_unchanged(path: Path, sha256: str) -> None:
 
 def folder_digest(folder: Path) -> str:
     """One SHA-256 for the names and bytes of a folder's files, hidden ones apart."""
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    visible = (name for name in names if not any(part[0] == "." for part in name.parts))
-    listing = [(name.as_posix(), file_digest(folder / name)) for name in visible]
+    names = sorted(path.relative_to(folder) for path in _visible_files(folder, ()))
+    listing = [(name.as_posix(), file_digest(folder / name)) for name in names]
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+
+
+def _visible_files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Yield the files below a folder, through symbolic links too, unless one leads in a circle."""
+    if (real := folder.resolve()) not in above:
+        for path in folder.glob("[!.]*"):
+            if path.is_dir():
+                yield from _visible_files(path, (*above, real))
+            elif path.is_file():
+                yield path
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -57,7 +67,7 @@ def read_manifest(folder: Path) -> Manifest:
             Path(name).is_absolute() or ".." in Path(name).parts
             for name in [manifest["version"], *manifest["files"]]
         )
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         whole = False
     if not whole:
         raise NotABundle(f"{path} is damaged, or not relgrid's. Copy or build the bundle again.")
@@ -65,7 +75,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def find_damage(folder: Path) -> list[str]:
-    """One line for each file that is missing, damaged, or not part of the bundle."""
+    """Return one line for each of the bundle's files that is missing or damaged."""
     files = read_manifest(folder)["files"]
 
     def check(name: str) -> str | None:
@@ -74,11 +84,15 @@ def find_damage(folder: Path) -> list[str]:
         return None if file_digest(folder / name) == files[name]["sha256"] else f"{name} is damaged"
 
     with ThreadPoolExecutor(4) as pool:
-        problems = [problem for problem in pool.map(check, files) if problem]
-    # Readers that glob would take a stray part for data.
+        return [problem for problem in pool.map(check, files) if problem]
+
+
+def find_strays(folder: Path) -> list[str]:
+    """Return one line for each added Parquet file, which readers that glob would take for data."""
+    files = read_manifest(folder)["files"]
     found = (
         path.relative_to(folder).as_posix()
         for table in TABLES
         for path in sorted((folder / table).rglob("*.parquet"))
     )
-    return problems + [f"{name} is not in the manifest" for name in found if name not in files]
+    return [f"{name} is not in the manifest" for name in found if name not in files]

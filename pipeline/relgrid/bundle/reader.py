@@ -77,8 +77,10 @@ class Split(Sequence[Example]):
         world_size: int | None = None,
     ) -> "Stream":
         """A torch IterableDataset for ranks and workers. It holds one file at a time."""
+        from relgrid.bundle import accelerate_hook
         from relgrid.bundle.streaming import Stream
 
+        accelerate_hook.install()
         return Stream(self, shuffle, seed, rank, world_size)
 
     def to_arrow(self) -> pa.Table:

@@ -40,6 +40,11 @@ class LinkPooling(nn.Module):
         `side` is the side of the queries. "both" suits self-attention over the joint input.
         Heads are averaged.
         """
+        if getattr(self, "_is_replica", False):
+            raise RuntimeError(
+                "DataParallel cuts the link tensors apart. Use DistributedDataParallel, as "
+                "torchrun does, or one GPU."
+            )
         example, p, h = batch["link_index"].unbind(1)
         ends = {"premise": [(p, h)], "hypothesis": [(h, p)], "both": [(p, h), (h, p)]}[side]
         heads = attention if attention.dim() == 4 else attention[:, None]

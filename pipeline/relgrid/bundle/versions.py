@@ -9,22 +9,30 @@ A reader holds a shared lock on its version's manifest, and a writer removes onl
 
 import logging
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from typing import IO
 
 from relgrid.bundle.manifest import MANIFEST, Manifest, NotABundle, read_manifest
 from relgrid.bundle.schema import TABLES
 from relgrid.errors import RelgridError
+from relgrid.files import files_under, remove_matching
 from relgrid.locks import locked
 
 VERSIONS, CURRENT, GRAPH = ".versions", ".current", "graph"
+GRAPH_FILES = r"(\w+\.\w+\.npy|notes\.json|relgrid-checks\.json)"
 _PUBLIC = (*TABLES, GRAPH, MANIFEST)
 _LOCK = ".lock"
+_OWN_FILES = re.compile(
+    rf"(\.current/)?(({'|'.join(TABLES)})/((split=[^/]+/)?part-\d{{6}}\.parquet|\.huggingface\.yaml)"
+    rf"|{GRAPH}/{GRAPH_FILES}|{MANIFEST})"
+)
 
 log = logging.getLogger("relgrid")
 
@@ -105,7 +113,11 @@ def new_version(out: Path, key: str) -> Iterator[tuple[Path, str, Manifest | Non
         yield draft, name, (previous := check_destination(out))
         _refuse_foreign(out, draft, previous)
         _sync(*draft.rglob("*"), draft)
+        added = _carry_over(out, draft, previous)
+        old_versions = [(out / CURRENT).resolve()] if (out / CURRENT).is_symlink() else []
         _switch(out, draft.rename(versions / name), previous)
+        for place, path in product([*old_versions, *versions.glob(".old-*")], added):
+            (place / path).unlink(missing_ok=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -114,6 +126,22 @@ def _refuse_foreign(out: Path, draft: Path, previous: Manifest | None) -> None:
     for path in (out / name for name in _PUBLIC if (draft / name).exists()):
         if os.path.lexists(path) and not _is_ours(path, previous):
             raise RelgridError(f"{path} is in the new bundle's way. Move it, and build again.")
+
+
+def _carry_over(out: Path, draft: Path, previous: Manifest | None) -> list[str]:
+    """Give the draft the files that a user put among the bundle's. Return their names."""
+    added = []
+    for folder in (out / name for name in _PUBLIC if _is_ours(out / name, previous)):
+        for path in files_under(folder):
+            name = path.relative_to(out).as_posix()
+            if name in previous["files"] if previous else _OWN_FILES.fullmatch(name):
+                continue
+            if os.path.lexists(draft / name):
+                raise RelgridError(f"{path} is in the new bundle's way. Move it, and build again.")
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, draft / name, follow_symlinks=False)
+            added.append(name)
+    return added
 
 
 def _switch(out: Path, version: Path, previous: Manifest | None) -> None:
@@ -144,9 +172,8 @@ def _set_aside(path: Path) -> None:
     if path.is_symlink():
         path.unlink()
     elif path.exists():
-        aside = path.parent / VERSIONS / f".old-{path.name}"
-        shutil.rmtree(aside, ignore_errors=True)
-        path.rename(aside)
+        aside = Path(tempfile.mkdtemp(prefix=".old-", dir=path.parent / VERSIONS))
+        path.rename(aside / path.name)
 
 
 def _prune(versions: Path, keep: str) -> None:
@@ -161,7 +188,10 @@ def _prune(versions: Path, keep: str) -> None:
                 ):
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     (version / MANIFEST).unlink()
-                shutil.rmtree(version, ignore_errors=True)
+                remove_matching(version, _OWN_FILES)
+                for folder, *_ in os.walk(version, topdown=False):
+                    with suppress(OSError):
+                        Path(folder).rmdir()
 
 
 def _is_ours(path: Path, manifest: Manifest | None) -> bool:

@@ -1,6 +1,8 @@
 """Parquet files and the manifest of a bundle."""
 
 import json
+import re
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,8 @@ import pyarrow.parquet as pq
 
 from relgrid.arrays import Array
 from relgrid.bundle.manifest import FORMAT, MANIFEST, Manifest, file_digest
+
+SPLIT_LIST = ".huggingface.yaml"
 
 
 def part_path(folder: Path, number: int) -> Path:
@@ -36,6 +40,19 @@ def write_vectors(sentences: pa.Table, vectors: Array, path: Path) -> None:
         write_page_checksum=True,
         row_group_size=8_192,
     )
+
+
+def write_split_list(examples: Path, splits: Iterable[str]) -> None:
+    """Tell `datasets.load_dataset` which files make which split. JSON is valid YAML."""
+    files: dict[str, str] = {}
+    for split in sorted(splits, key=lambda name: not re.fullmatch(r"\w+", name)):
+        name = re.sub(r"\W", "_", split)
+        while name in files or name == "all":  # That library keeps "all" for the splits' union.
+            name += "_"
+        files[name] = f"split={split}/part-*.parquet"
+    listed = [{"split": name, "path": path} for name, path in files.items()]
+    card = {"configs": [{"config_name": "default", "data_files": listed}]}
+    (examples / SPLIT_LIST).write_text(json.dumps(card, ensure_ascii=False) + "\n", "utf-8")
 
 
 def write_manifest(folder: Path, contents: Manifest) -> None:

@@ -8,7 +8,8 @@ from relgrid.errors import RelgridError
 def choose_device(name: str) -> torch.device:
     """A device that was asked for and is absent is an error, never a quiet move to the CPU."""
     counts = {
-        "cuda": torch.cuda.device_count(),
+        # The driver can list a GPU that CUDA cannot start.
+        "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
         "cpu": 1,
     }

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 from relgrid.languages import split_term
 from relgrid.probing.knowledge import Known, Pair, known_of
 from relgrid.probing.prompts import MASK, OWN_SENTENCE
 from relgrid.probing.word_pairs import read_word_pairs
 from relgrid.records import data_files, name_parts, read_records
-from relgrid.records.layout import Layout, MissingColumn, Record, cell_text, row_error
+from relgrid.records.layout import Layout, MissingColumn, Record, cell_text
 from relgrid.relations import relation_key
 from relgrid.sources.triples import LAYOUT, read_name, triple_records
 

@@ -42,6 +42,11 @@ def run_probe(settings: ProbeSettings) -> Report:
     terms = (term for known in everything for pair in known.pairs for term in pair)
     name = settings.model or (CASED if any(term != term.lower() for term in terms) else UNCASED)
     candidates = Candidates(settings, everything, name)
+    if settings.combine != "best" and not candidates.compares:
+        raise RelgridError(
+            "--combine needs several prompts. Add some with --template, --prompts, --mine or "
+            "--paraphrase."
+        )
     firsts = [candidates.first(*item) for item in knowledge]
     model = find_model(name, None, "--model")
     cloze, relations, rows = Cloze(model, settings), {}, []

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from relgrid.errors import RelgridError
+from relgrid.errors import RelgridError, row_error
 from relgrid.records import data_files, name_parts, read_records, readable, require_file
-from relgrid.records.layout import Layout, cell_text, open_text, row_error
+from relgrid.records.layout import Layout, cell_text
+from relgrid.records.text import read_lines
 from relgrid.relations import relation_key
 from relgrid.templates import wording
 
@@ -63,9 +64,11 @@ def read_prompts(location: str, relation: str) -> list[str]:
 
 def _rows(path: Path) -> Iterator[tuple[int, str, str | None]]:
     if name_parts(path)[1] == ".txt":
-        with readable(path), open_text(path) as file:
+        with readable(path):
             yield from (
-                (row, line.strip(), None) for row, line in enumerate(file, 1) if line.strip()
+                (row, line.strip(), None)
+                for row, line in enumerate(read_lines(path), 1)
+                if line.strip()
             )
     else:
         for row, cells, *_ in read_records(path, _LAYOUT):

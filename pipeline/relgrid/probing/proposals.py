@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import torch
 
+from relgrid.errors import row_error
 from relgrid.linking.stopwords import FUNCTION_WORDS
 from relgrid.probing.cloze import Cloze
 from relgrid.probing.files import spoken
 from relgrid.probing.knowledge import Known, Pair
 from relgrid.probing.ranking import ROWS_AT_ONCE
 from relgrid.records import read_records
-from relgrid.records.layout import cell_text, row_error
+from relgrid.records.layout import cell_text
 from relgrid.relations import relation_key
 from relgrid.sources.triples import LAYOUT, read_name
 from relgrid.words import fold

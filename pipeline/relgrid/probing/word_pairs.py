@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from relgrid.errors import row_error
 from relgrid.records import name_parts, readable
-from relgrid.records.layout import open_text, row_error
+from relgrid.records.text import read_lines
 from relgrid.relations import relation_key, relation_table
 
 TITLE_LINES = 5
@@ -23,8 +24,12 @@ class WordPair(NamedTuple):
 
 def read_word_pairs(path: Path) -> list[WordPair] | None:
     """None if the file has none of these layouts."""
-    with readable(path), open_text(path, newline=None) as file:
-        lines = [(row, line.strip()) for row, line in enumerate(file, 1) if line.strip(" \t\n,;")]
+    with readable(path):
+        lines = [
+            (row, line.strip())
+            for row, line in enumerate(read_lines(path), 1)
+            if line.strip(" \t\r\n,;")
+        ]
     if headings := [at for at, (_, line) in enumerate(lines[:TITLE_LINES]) if line[0] == ":"]:
         return list(_google(path, lines[headings[0] :]))
     tabbed = [at for at, (_, line) in enumerate(lines[:TITLE_LINES]) if "\t" in line]

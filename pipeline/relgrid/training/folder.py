@@ -1,19 +1,34 @@
 """A run's folder, format 1. docs/training.md lists its files."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from relgrid.errors import RelgridError
-from relgrid.files import remove, whole
+from relgrid.files import draft_of, remove_matching, whole
 from relgrid.locks import locked
 
 FORMAT = 1
 RECORD, METRICS, PREDICTIONS = "run.json", "metrics.json", "predictions.parquet"
 CHECKPOINT, MODEL, GRAPH = "checkpoint.safetensors", "model", "graph"
 _LOCK = ".relgrid-lock"
+_MODEL_FILES = re.compile(
+    r"""model\.safetensors | facts\.txt | fact-encoder\.json
+    | (sentence-encoder/)? (word-vectors\.parquet | tokenizer\.json | embeddings\.safetensors)
+    | wordnet/ ((synsets|senses|pointers|exceptions|glosses)\.parquet | LICENSE)
+    | (backbone | sense-encoder(/\d+_\w+)?)/ (
+        model(-\d+-of-\d+)?\.safetensors(\.index\.json)?
+        | (config | generation_config | tokenizer | tokenizer_config | special_tokens_map | vocab
+           | added_tokens | modules | sentence_bert_config | config_sentence_transformers)\.json
+        | (vocab|merges)\.txt | (spiece|spm|tokenizer|sentencepiece\.bpe)\.model
+        | chat_template\.jinja
+    )""",
+    re.VERBOSE,
+)
+"""What the models save. Any other file in a run's model folder is its user's."""
 _KEYS = {"format", "relgrid", "settings", "digests", "bundle", "graph"}
 
 Record = dict[str, Any]
@@ -24,7 +39,8 @@ class NotARun(RelgridError):
 
 
 def read_record(folder: Path) -> Record:
-    try:
+    damage = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+    with suppress(FileNotFoundError, NotADirectoryError, *damage):
         record = json.loads((folder / RECORD).read_bytes())
         if "relgrid" in record and record["format"] > FORMAT:
             raise RelgridError(
@@ -33,8 +49,6 @@ def read_record(folder: Path) -> Record:
             )
         if record.keys() >= _KEYS:
             return record
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
-        pass
     raise NotARun(
         f"{folder} is not a run: its {RECORD} is missing or damaged. "
         "Pass the folder that `relgrid train --out` wrote."
@@ -52,7 +66,10 @@ def previous_run(out: Path) -> Record | None:
     """The record of the run there, if any. Refuses whatever is not relgrid's to write into."""
     if out.is_file():
         raise RelgridError(f"{out} is a file, not a folder. Pass another --out.")
-    if not out.exists() or {path.name for path in out.iterdir()} <= {_LOCK, f".{RECORD}"}:
+    if not out.exists() or {path.name for path in out.iterdir()} <= {
+        _LOCK,
+        draft_of(out / RECORD).name,
+    }:
         return None
     try:
         return read_record(out)
@@ -84,8 +101,9 @@ def claim(out: Path) -> Iterator[None]:
 
 def clear(out: Path) -> None:
     """Take away a run's results, and leave its user's files."""
-    for name in (METRICS, CHECKPOINT, PREDICTIONS, MODEL):
-        remove(out / name)
+    for name in (METRICS, CHECKPOINT, PREDICTIONS):
+        (out / name).unlink(missing_ok=True)
+    remove_matching(out / MODEL, _MODEL_FILES)
 
 
 def write_json(path: Path, content: Any) -> None:

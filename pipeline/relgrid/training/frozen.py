@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from xxhash import xxh3_128_hexdigest
 
 from relgrid.cache import Cache, digest
 from relgrid.training.backbone import Backbone
@@ -33,6 +34,13 @@ def tuning_settings(settings: TrainSettings) -> TrainSettings:
         optimizer=settings.optimizer,
         reward=settings.reward,
     )
+
+
+def new_weights_digest(backbone: Backbone) -> str:
+    """Return a digest of the layers below the head that the seed drew, such as a new pooler."""
+    layers = (layer for layer in backbone.new_layers if layer is not backbone.head)
+    weights = (values.detach().cpu().numpy() for layer in layers for values in layer.parameters())
+    return digest([xxh3_128_hexdigest(values.tobytes()) for values in weights])
 
 
 def attach_outputs(

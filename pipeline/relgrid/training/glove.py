@@ -2,13 +2,14 @@
 
 import re
 import zlib
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from relgrid.errors import RelgridError
-from relgrid.records.layout import open_text, row_error
+from relgrid.errors import RelgridError, row_error
+from relgrid.records.text import read_lines
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
 
@@ -18,7 +19,7 @@ def read_word_vectors(path: Path) -> pa.Table:
     vectors: dict[str, np.ndarray] = {}
     size = 0
     try:
-        with open_text(path) as file:
+        with closing(read_lines(path)) as file:
             for row, line in enumerate(file, 1):
                 # Only spaces and tabs separate: some of GloVe's words are other white space.
                 fields = [field for field in line.rstrip().replace("\t", " ").split(" ") if field]

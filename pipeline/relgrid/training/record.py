@@ -1,8 +1,7 @@
 """What decides a run, as run.json holds it, and where its graph is."""
 
 import logging
-import os
-import shutil
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,9 +12,11 @@ from relgrid.bundle.reader import Bundle
 from relgrid.cache import digest
 from relgrid.config import is_url
 from relgrid.errors import RelgridError
-from relgrid.files import whole
+from relgrid.files import copy_files, remove_matching, whole
+from relgrid.places import cache_hint
 from relgrid.settings import cache_root
 from relgrid.sources.network import public
+from relgrid.training.applicability import unused_settings
 from relgrid.training.folder import FORMAT, GRAPH, Record, finished_model
 from relgrid.training.settings import ProcessSettings, TrainSettings
 
@@ -27,7 +28,7 @@ log = logging.getLogger("relgrid")
 def bundle_digest(bundle: Bundle) -> str:
     """Of the content, so a bundle that was moved or built again unchanged is the same."""
     files = bundle.manifest["files"].items()
-    return digest({n: file["sha256"] for n, file in files if not n.startswith(f"{GRAPH}/")})
+    return digest({n: file["sha256"] for n, file in files if n.endswith(".parquet")})
 
 
 def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
@@ -35,12 +36,14 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
     deciding = settings.model_dump(exclude={*ProcessSettings.model_fields, "bundle", "out"})
     digests = {"bundle": bundle_digest(bundle)}
     for name in _FILES:
-        path = Path(location := deciding[name] or "").expanduser()
+        path = Path(location := (deciding[name] or "").partition("#sha256=")[0]).expanduser()
         if is_url(location):
             deciding[name] = public(location)
         elif location and path.exists():
             deciding[name] = path.resolve().name
             digests[name] = folder_digest(path) if path.is_dir() else file_digest(path)
+        elif location.startswith(("/", "~", ".")):
+            deciding[name] = path.name
     if markers := settings.marker_folder:
         deciding["marker_run"] = markers.resolve().name
         digests["marker_run"] = folder_digest(finished_model(markers))
@@ -52,7 +55,10 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
         "relgrid": version("relgrid"),
         "settings": deciding,
         "digests": digests,
-        "graph": {"digest": graph["digest"], "cache": os.path.relpath(built_in, out.resolve())},
+        "graph": {
+            "digest": graph["digest"],
+            "cache": graph["cache"] and cache_hint(built_in / "graphs" / graph["digest"], out),
+        },
         "bundle": {name: bundle.manifest.get(name) for name in _OF_THE_BUNDLE}
         | {
             "has_questions": bundle.has_questions,
@@ -64,14 +70,15 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> Record:
 def require_same(out: Path, earlier: Record, record: Record) -> None:
     """A setting that is newer than the earlier run had its default there."""
     before, now = (TrainSettings().model_dump() | run["settings"] for run in (earlier, record))
+    unused = unused_settings(now)
     changes = [
         f"{name.replace('_', '-')} was {before[name]}, not {value}"
         for name, value in now.items()
-        if before[name] != value
+        if before[name] != value and name not in unused
     ] or [
         f"the {name.replace('_', ' ')} had other content"
         for name, value in record["digests"].items()
-        if earlier["digests"].get(name) != value
+        if earlier["digests"].get(name) != value and name not in unused
     ]
     if not changes and earlier["graph"]["digest"] != record["graph"]["digest"]:
         changes = ["the bundle had another graph"]
@@ -110,8 +117,8 @@ def graph_to_copy(
 def keep_graph(graph: Path | None, out: Path, record: Record) -> None:
     """Leave the run with a copy of `graph`, or of its own if it has one, and of no other."""
     name = record["graph"]["digest"]
-    if not (out / GRAPH / name).exists():
-        shutil.rmtree(out / GRAPH, ignore_errors=True)
-        if graph:
-            with whole(out / GRAPH) as draft:
-                shutil.copytree(graph, draft / name)
+    remove_matching(out / GRAPH, re.compile(rf"(?!{name})[0-9a-f]{{32}}/{versions.GRAPH_FILES}"))
+    if graph and not (out / GRAPH / name).exists():
+        (out / GRAPH).mkdir(exist_ok=True)
+        with whole(out / GRAPH / name) as draft:
+            copy_files(graph, draft)

@@ -22,6 +22,7 @@ from relgrid.files import whole
 from relgrid.settings import LanguageSettings, cache_root
 from relgrid.training import folder, frozen
 from relgrid.training.answers import accuracies, by_language
+from relgrid.training.applicability import check_all_used
 from relgrid.training.checkpoint import Progress
 from relgrid.training.folder import CHECKPOINT, METRICS, MODEL, PREDICTIONS, RECORD
 from relgrid.training.hardware import Hardware, memory_advice
@@ -125,6 +126,7 @@ class _Run:
     def __init__(self, settings: TrainSettings, out: Path) -> None:
         self.out, self.bundle = out, reader.open(str(settings.bundle))
         require_one_kind(self.bundle, self.bundle.has_questions)
+        check_all_used(settings, settings.model_fields_set)
         self.settings = settings = fitted_to(settings, self.bundle)
         self.objective = objective_for(
             self.bundle.labels, self.bundle.has_questions, settings.reward_share
@@ -238,7 +240,10 @@ class _Run:
         backbone = self.model.backbone
         if backbone and backbone.frozen:
             key = digest(
-                self.source.revision, self.record["digests"]["bundle"], self.settings.reads
+                self.source.revision,
+                frozen.new_weights_digest(backbone),
+                self.record["digests"]["bundle"],
+                self.settings.reads,
             )
             frozen.attach_outputs(backbone, pairs, self.hardware, self.batch_size, self.cache, key)
         return pairs

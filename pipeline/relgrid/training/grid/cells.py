@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from relgrid.config import names_config, read_settings, resolve
 from relgrid.errors import RelgridError
+from relgrid.training.applicability import check_all_used, unused_settings
 from relgrid.training.settings import (
     GridSettings,
     ModelName,
@@ -67,10 +68,17 @@ def cells_of(grid: GridSettings) -> list[Cell]:
     cells = []
     for backbone, fraction, seed, model in product(backbones, fractions, seeds, models):
         name = models[model]
-        values = grid.part(TrainSettings) | VARIANTS.get(name, {}) | grid.variants.get(name, {})
+        own = VARIANTS.get(name, {}) | grid.variants.get(name, {})
         out = Path(str(grid.out), "runs", backbone, f"fraction-{fraction:g}", model, f"seed-{seed}")
-        values |= {"backbone": backbones[backbone], "fraction": fraction, "seed": seed, "out": out}
+        shared = grid.part(TrainSettings) | {"backbone": backbones[backbone]}
+        unused = unused_settings(shared | own)
+        values = {key: value for key, value in shared.items() if key not in unused} | own
+        values |= {"fraction": fraction, "seed": seed, "out": out}
         cells.append(Cell(backbone, fraction, name, seed, resolve(TrainSettings, values)))
+    ignored = grid.model_fields_set.intersection(
+        *(unused_settings(cell.settings.model_dump()) for cell in cells)
+    )
+    check_all_used(grid.model_copy(update={"model": cells[0].settings.model}), ignored)
     return cells
 
 

@@ -19,7 +19,8 @@ log = logging.getLogger("relgrid")
 def run_grid(grid: GridSettings) -> str:
     """Returns the table. Every run is checked before the first one starts."""
     out, bundle = Path(str(grid.out)).expanduser(), reader.open(str(grid.bundle))
-    cells, baselines = cells_of(fitted_to(grid, bundle)), baselines_of(grid)
+    grid = fitted_to(grid, bundle)
+    cells, baselines = cells_of(grid), baselines_of(grid)
     if out.is_file() or (out.exists() and any(out.iterdir()) and not (out / MARKER).exists()):
         raise RelgridError(
             f"{out} exists and is not a grid. Nothing was changed. Pass a new or empty --out."

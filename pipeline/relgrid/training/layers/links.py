@@ -39,7 +39,12 @@ class LinkVectors(nn.Module):
         """The bundle's word-level collator, plus what `forward` needs."""
         with_vectors = self.kind == "vectors"
         plain = bundle.collator(
-            tokenizer, level="word", vectors=with_vectors, numbers=True, **options
+            tokenizer,
+            level="word",
+            vectors=with_vectors,
+            numbers=True,
+            labels=bundle.labels,
+            **options,
         )
         # Another bundle of the same graph may list its relations in another order, and unused ones.
         own_number = torch.tensor([self.relations.get(name, 0) for name in bundle.relations])

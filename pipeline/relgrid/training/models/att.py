@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -11,12 +10,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from relgrid.building.encode_step import Encoding
 from relgrid.bundle.example import Example
+from relgrid.bundle.manifest import folder_digest
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
 from relgrid.cache import Cache
 from relgrid.encoding.models import Model as Pretrained
 from relgrid.encoding.models import find_model
 from relgrid.errors import RelgridError
+from relgrid.places import known_places, remember_place
 from relgrid.settings import cache_root
 from relgrid.training.facts import FactChoice
 from relgrid.training.models import Blueprint, Collate, Output, transformer
@@ -69,16 +70,24 @@ class Model(transformer.Model):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        (folder / ENCODER).write_text(json.dumps(asdict(self.encoding.model), default=str))
+        encoder = self.encoding.model
+        about = {"name": encoder.name, "revision": encoder.revision, "folder": None}
+        if encoder.folder:
+            remember_place(encoder.revision, encoder.folder)
+            about["folder"] = encoder.name
+        (folder / ENCODER).write_text(json.dumps(about))
 
 
 def _encoder(blueprint: Blueprint) -> Pretrained:
     if not blueprint.stored:
         return find_model(blueprint.settings.fact_encoder, None, "--fact-encoder")
     about = json.loads((blueprint.stored / ENCODER).read_bytes())
-    place, revision = (
-        (about["folder"], None) if about["folder"] else (about["name"], about["revision"])
+    if not about["folder"]:
+        return find_model(about["name"], about["revision"], "--fact-encoder")
+    for folder in [Path(about["folder"]).absolute(), *known_places(about["revision"])]:
+        if folder.is_dir() and folder_digest(folder) == about["revision"]:
+            return find_model(str(folder))
+    raise RelgridError(
+        f"The run's fact encoder, a folder named {about['name']}, has changed or is not here. "
+        "Put the run's own in the current folder."
     )
-    if (found := find_model(place, revision, "--fact-encoder")).revision != about["revision"]:
-        raise RelgridError(f"The fact encoder in {place} has changed. Put back the run's own.")
-    return found
