@@ -4,10 +4,6 @@ name: relgrid
 x-image: &image
   image: relgrid:local
   pull_policy: never
-  build:
-    context: .
-    args:
-      UID: ${RELGRID_UID:-1000}
   init: true
   restart: unless-stopped
 
@@ -58,8 +54,13 @@ services:
       <<: *probe
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, prefect]
 
+  # The one service that builds the image. Two builds of one tag at once can fail.
   server:
     <<: *image
+    build:
+      context: .
+      args:
+        UID: ${RELGRID_UID:-1000}
     command: [relgrid, up, --server-only, --host, 0.0.0.0, --port, "4200"]
     environment:
       PREFECT_SERVER_API_AUTH_STRING: *login
@@ -98,6 +99,7 @@ services:
     <<: *image
     profiles: [dask]
     command: [dask, scheduler, --host, dask-scheduler, --port, "8786", --dashboard-address, "127.0.0.1:8787"]
+    depends_on: [server]
     healthcheck: *dask-health
 
   dask-worker:

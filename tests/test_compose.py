@@ -43,6 +43,10 @@ def test_services_are_checked_and_only_the_server_is_published():
         assert app.parse_args(services[name]["command"][1:])[0].__name__ == "up"
 
 
+def test_one_service_builds_the_image():
+    assert [name for name, s in compose("gpu", "dask").items() if "build" in s] == ["server"]
+
+
 @pytest.mark.parametrize("name", SECRETS)
 def test_there_is_no_built_in_password(name):
     assert name in compose(secrets=SECRETS | {name: ""})

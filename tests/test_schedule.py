@@ -1,9 +1,12 @@
 """A server with a password, a runner beside it, and a schedule that fires."""
 
+from datetime import UTC, datetime
+
 import pytest
 import requests
 
 import relgrid
+from relgrid.locks import locked
 from tests.corpus import MINI
 from tests.prefect_server import Up
 from tests.processes import alive, wait_for
@@ -96,3 +99,75 @@ def test_the_password_is_needed(up):
         "relgrid_flows", "run", "build-kg", PREFECT_API_URL=up.api, PREFECT_API_AUTH_STRING="a:b"
     )
     assert "answered 401" in refused.stderr
+
+
+def test_a_restart_clears_up_after_a_killed_runner(up, folder, source):
+    config = configure(folder, source, "0 3 * * 1", "none")
+    stuck = folder / "stuck.csv"
+    stuck.write_text("premise,hypothesis\nA dog,An animal\n")
+    with (
+        locked(folder / "held" / ".versions" / ".lock"),
+        up.running(folder / "runner.log", config, "--api", up.api) as runner,
+    ):
+        flags = ["-p", f"inputs={stuck}", "-p", f"out={folder}/held", "--no-wait"]
+        up.shell("relgrid_flows", "run", "build-kg", *flags, PREFECT_API_URL=up.api)
+        (run,) = wait_for(
+            lambda: [
+                r for r in up.list("flow_runs") if "held" in str(r) and r["infrastructure_pid"]
+            ]
+        )
+        for process in [runner, *runner.children(recursive=True)]:
+            process.kill()
+        runner.wait()
+
+    abandoned = up.shell("relgrid_flows", "run", "train-model", PREFECT_API_URL=up.api)
+    assert "No runner serves" in abandoned.stderr
+    refresh = next(d for d in up.list("deployments") if d["name"] == "refresh-cache")
+    assert refresh["schedules"]
+    configure(folder, source, "none", "none")
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        assert not any(deployment["schedules"] for deployment in up.list("deployments"))
+        states = {found["id"]: found["state_type"] for found in up.list("flow_runs")}
+    assert states[run["id"]] == "CRASHED"
+    assert not {"SCHEDULED", "PENDING", "RUNNING"} & set(states.values())
+
+
+def test_only_the_latest_missed_refresh_runs(up, folder, source):
+    config = configure(folder, source, "* * * * * */2", "none")
+
+    def waiting():
+        now = datetime.now(UTC).isoformat()
+        return up.list(
+            "flow_runs",
+            flow_runs={"state": {"type": {"any_": ["SCHEDULED"]}},
+                       "expected_start_time": {"before_": now}},
+        )  # fmt: skip
+
+    with up.running(folder / "runner.log", config, "--api", up.api) as runner:
+        runner.suspend()
+        missed = wait_for(lambda: len(found := waiting()) > 2 and found)
+        for process in [runner, *runner.children(recursive=True)]:
+            process.kill()
+        runner.wait()
+    configure(folder, source, "0 3 * * 1", "none")
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        left = {run["id"] for run in up.list("flow_runs")} & {run["id"] for run in missed}
+    assert len(left) <= 1
+
+
+def test_a_sources_password_is_in_no_parameter(up, folder, source):
+    source.files["/graph.csv?token=hunter2"] = GRAPH
+    url = source.url.replace("//", "//me:hunter2@") + "/graph.csv?token=hunter2"
+    config = configure(folder, source, "none", "none")
+    config.write_text(config.read_text().replace(f"{source.url}/graph.csv", url))
+    prefect_run = ["prefect", "deployment", "run", "build-kg/build-kg", "--watch"]
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        for command in (
+            ["relgrid_flows", "run", "build-kg"],
+            [*prefect_run, "-p", f"triples={url}"],
+        ):
+            done = up.shell(*command, PREFECT_API_URL=up.api)
+            assert done.returncode == 0, done.stderr
+    assert source.requests[0][1]["Authorization"]
+    kinds = ("deployments", "flow_runs", "task_runs", "artifacts", "logs")
+    assert "hunter2" not in str(list(map(up.list, kinds)))

@@ -13,6 +13,7 @@ from relgrid.errors import RelgridError
 from relgrid.settings import BuildFlowSettings
 from relgrid.training.settings import TrainSettings
 from relgrid_flows.client import TAG
+from relgrid_flows.credentials import conceal
 from relgrid_flows.signatures import flow_parameter, takes_settings
 from relgrid_flows.tasks import TaskRunner, conclude
 from relgrid_flows.train_flow import train_model
@@ -25,23 +26,17 @@ def build_kg(**settings: Any) -> State[Any]:
     if deployment.id and TAG not in flow_run.tags and names_config(settings.get("inputs")):
         settings = _without_defaults(settings)
 
-    def build() -> Summary:
-        chosen = resolve(BuildFlowSettings, settings)
-        handed = {"bundle": chosen.out, "out": chosen.train, "cache": chosen.cache}
-        training = resolve(TrainSettings, chosen.training | handed)
-        summary = run_build(chosen, TaskRunner())
-        if (
-            chosen.train
-            and (
-                state := train_model(**training.model_dump(exclude_unset=True), return_state=True)
-            ).is_failed()
-        ):
-            raise RelgridError(
-                f"{summary}\nThe bundle is whole, but training failed: {state.message}"
-            )
-        return summary
+    return conclude(_build, settings, "build-summary")
 
-    return conclude(build, "build-summary")
+
+def _build(given: dict[str, Any]) -> Summary:
+    chosen = resolve(BuildFlowSettings, given)
+    handed = {"bundle": chosen.out, "out": chosen.train, "cache": chosen.cache}
+    training = resolve(TrainSettings, chosen.training | handed).model_dump(exclude_unset=True)
+    summary = run_build(chosen, TaskRunner())
+    if chosen.train and (state := train_model(**conceal(training), return_state=True)).is_failed():
+        raise RelgridError(f"{summary}\nThe bundle is whole, but training failed: {state.message}")
+    return summary
 
 
 def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from relgrid.config import anchor_paths, names_config, validate
 from relgrid.errors import RelgridError
@@ -18,6 +19,8 @@ from relgrid_flows.address import announced
 
 TAG = "relgrid run"
 """Marks a run whose parameters have none of the deployment's defaults that do not apply."""
+RUNNER_SECONDS = 15
+"""relgrid's runner asks for work every second, and Prefect's own every ten."""
 _PARAMETERS: dict[str, type[Settings]] = {
     "build-kg": BuildFlowSettings,
     "refresh-cache": RefreshSettings,
@@ -34,6 +37,9 @@ def run_deployment(name: str, assignments: Sequence[str], wait: bool) -> str:
     from prefect import get_client
     from prefect.exceptions import ObjectNotFound
     from prefect.settings import get_current_settings
+    from prefect.states import Cancelling
+
+    from relgrid_flows.credentials import conceal
 
     if not (api := get_current_settings().api.url):
         raise RelgridError(
@@ -50,15 +56,41 @@ def run_deployment(name: str, assignments: Sequence[str], wait: bool) -> str:
         if names_config(parameters.get("inputs")):
             parameters = dict.fromkeys(deployment.parameters) | parameters
         run = client.create_flow_run_from_deployment(
-            deployment.id, parameters=parameters, tags=[TAG]
+            deployment.id, parameters=conceal(parameters), tags=[TAG]
         )
+        try:
+            state = _follow(client, run.id, deployment.id, wait)
+        except KeyboardInterrupt:
+            client.set_flow_run_state(run.id, Cancelling())
+            raise RelgridError(f"The run {run.name} is cancelled.") from None
         if not wait:
             return f"Started the run {run.name} ({run.id})."
-        while not ((state := client.read_flow_run(run.id).state) and state.is_final()):
-            time.sleep(0.3)
     if not state.is_completed():
         raise RelgridError(f"The run {run.name} ended as {state.name}: {state.message}")
     return state.message or f"The run {run.name} completed."
+
+
+def _follow(client: Any, run: UUID, deployment: UUID, to_end: bool) -> Any:
+    """Return the run's final state or, without `to_end`, its state once a runner shows itself."""
+    from prefect.states import Cancelled
+
+    polled = client.read_deployment(deployment).last_polled
+    deadline = time.monotonic() + RUNNER_SECONDS
+    while not (state := client.read_flow_run(run).state).is_final():
+        # A busy runner leaves the run waiting, but goes on asking for work.
+        latest = client.read_deployment(deployment).last_polled if state.is_scheduled() else None
+        if not state.is_scheduled() or latest != polled:
+            if not to_end:
+                break
+            polled, deadline = latest, time.monotonic() + RUNNER_SECONDS
+        elif time.monotonic() > deadline:
+            client.set_flow_run_state(run, Cancelled(message="No runner took it."))
+            raise RelgridError(
+                "No runner serves this deployment, so the run is cancelled. Start one with "
+                "`relgrid up`, adding `--api URL` if the server runs apart."
+            )
+        time.sleep(0.3)
+    return state
 
 
 @contextmanager

@@ -17,5 +17,7 @@ from relgrid_flows.tasks import TaskRunner, conclude
 def refresh_cache(**settings: Any) -> State[Any]:
     """Check the sources and inputs of a configuration's builds, and rebuild those affected."""
     return conclude(
-        lambda: run_refresh(resolve(RefreshSettings, settings), TaskRunner), "refresh-summary"
+        lambda given: run_refresh(resolve(RefreshSettings, given), TaskRunner),
+        settings,
+        "refresh-summary",
     )

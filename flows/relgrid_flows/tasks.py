@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from prefect import task
+from prefect import get_client, task
 from prefect.artifacts import (
     create_markdown_artifact,
     create_progress_artifact,
     update_progress_artifact,
 )
 from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
 from prefect.states import Completed, Failed, State
 
 from relgrid.building.runner import Job, Runner, T
 from relgrid.errors import RelgridError, Unreachable
+from relgrid_flows.credentials import conceal, reveal
+from relgrid_flows.recovery import process_name
 
 RETRY_SECONDS = [2.0, 10.0, 40.0]
 
@@ -55,10 +58,20 @@ class TaskRunner(Runner):
         yield show
 
 
-def conclude(work: Callable[[], object], key: str) -> State[Any]:
-    """A flow's last state. The UI shows what `work` returns, or the user's mistake."""
+def conclude(
+    work: Callable[[dict[str, Any]], object], parameters: dict[str, Any], key: str
+) -> State[Any]:
+    """Return a flow's last state. The UI shows what `work` returns, or the user's mistake."""
+    with get_client(sync_client=True) as client:
+        # Prefect's own command line and UI store a URL as it was typed.
+        shown = conceal(stored := client.read_flow_run(flow_run.id).parameters)
+        client.update_flow_run(
+            flow_run.id,
+            parameters=shown if shown != stored else None,
+            infrastructure_pid=process_name(),
+        )
     try:
-        state: State[Any] = Completed(message=str(work()))
+        state: State[Any] = Completed(message=str(work(reveal(parameters))))
     except RelgridError as error:
         state = Failed(message=str(error))
     # Indented, so that Markdown in a user's file name stays text.

@@ -19,7 +19,7 @@ def train_model(**settings: Any) -> State[Any]:
     # Imported here, so that serving the deployment loads no torch.
     from relgrid.training.run import run_training
 
-    def train() -> object:
-        return TaskRunner().one("train", partial(run_training, resolve(TrainSettings, settings)))
+    def train(given: dict[str, Any]) -> object:
+        return TaskRunner().one("train", partial(run_training, resolve(TrainSettings, given)))
 
-    return conclude(train, "train-summary")
+    return conclude(train, settings, "train-summary")

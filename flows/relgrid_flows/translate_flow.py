@@ -19,6 +19,7 @@ def translate(**settings: Any) -> State[Any]:
     from relgrid.translation.run import run_translation
 
     return conclude(
-        lambda: run_translation(resolve(TranslateSettings, settings), TaskRunner()),
+        lambda given: run_translation(resolve(TranslateSettings, given), TaskRunner()),
+        settings,
         "translate-summary",
     )

@@ -55,14 +55,10 @@ def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
     Args:
         out: The page. Default: report.html.
     """
-    from relgrid.analysis.report import report_html
+    from relgrid.analysis.report import write_report
     from relgrid.bundle import reader
 
-    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
-        raise RelgridError(f"{out} exists and is not an HTML page. Pass --out FILE.html.")
-    page = report_html(reader.open(bundle), bundle.resolve().name)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(page, "utf-8")
+    write_report(reader.open(bundle), bundle.resolve().name, out)
     print(f"Report: {out}")
 
 
@@ -81,8 +77,15 @@ def audit(bundle: Annotated[Path, Main], /, *, as_json: Json = False) -> None:
 
 
 def verify(bundle: Path, /) -> None:
-    from relgrid.bundle.manifest import find_damage
+    from relgrid.bundle.manifest import find_damage, find_strays
 
-    if damage := find_damage(bundle):
-        raise RelgridError("\n".join([f"{bundle} is damaged. Copy or build it again.", *damage]))
+    if damage := find_damage(bundle) + find_strays(bundle):
+        raise RelgridError(
+            "\n".join(
+                [
+                    f"{bundle} differs from its manifest. Build it again, and move added files.",
+                    *damage,
+                ]
+            )
+        )
     print(f"{bundle} is whole.")

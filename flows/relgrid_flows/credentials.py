@@ -1,0 +1,54 @@
+"""A URL's password or token goes to a Secret block, and not into parameters that the UI shows."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from prefect.blocks.system import Secret
+
+from relgrid.config import is_url
+from relgrid.errors import RelgridError
+from relgrid.sources.network import public
+
+_MARK = "#secret="
+T = TypeVar("T")
+
+
+def conceal(parameters: T) -> T:
+    """Return the parameters with a block's name in place of each URL's user and query."""
+    return _map_urls(parameters, _store)
+
+
+def reveal(parameters: T) -> T:
+    return _map_urls(parameters, _load)
+
+
+def _store(url: str) -> str:
+    parts = urlsplit(url)
+    if "@" not in parts.netloc and not parts.query:
+        return url
+    # One block for one URL, under a name from which a password cannot be guessed quickly.
+    name = hashlib.scrypt(
+        url.encode(), salt=public(url).encode(), n=2**14, r=8, p=1, dklen=12
+    ).hex()
+    Secret(value=url).save(f"relgrid-{name}", overwrite=True, _sync=True)  # type: ignore
+    return f"{public(url)}{_MARK}{name}"
+
+
+def _load(url: str) -> str:
+    address, _, name = url.partition(_MARK)
+    if not name:
+        return url
+    try:
+        return Secret.load(f"relgrid-{name}", _sync=True).get()  # type: ignore
+    except ValueError:
+        raise RelgridError(f"The secret of {address} was deleted. Pass its URL again.") from None
+
+
+def _map_urls(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _map_urls(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_map_urls(item, change) for item in value]
+    return change(value) if isinstance(value, str) and is_url(value) else value
