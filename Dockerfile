@@ -11,5 +11,5 @@ ARG UID=1000
 RUN useradd --create-home --uid "$UID" relgrid && install -d -o relgrid /kg_cache /work
 USER relgrid
 WORKDIR /work
-ENV RELGRID_CACHE=/kg_cache HF_HOME=/kg_cache/models DO_NOT_TRACK=1
+ENV RELGRID_CACHE=/kg_cache HF_HOME=/kg_cache/models XDG_STATE_HOME=/kg_cache/state DO_NOT_TRACK=1
 CMD ["relgrid", "up"]

@@ -18,7 +18,7 @@ SCRIPT = """
 from sentence_transformers import SentenceTransformer
 from benchmarks import linking
 from relgrid.linking.stopwords import PAPER_STOP_WORDS
-from relgrid.relations import relation_table
+from relgrid.verbalize.relations import relation_table
 
 relations, sentences = {r.name: r for r in relation_table()}, set()
 for words, others, links in linking.by_dict(linking.read_pairs(), PAPER_STOP_WORDS):

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).parent.parent
-DATA = Path(os.environ.get("RELGRID_DATA", ROOT.parent / "shared" / "data"))
+from tests.helpers.places import DATA, ROOT
+
 INFOTABS = DATA / "infotabs"
 CONCEPTNET = DATA / "conceptnet" / "assertions-slice.csv.gz"
 WORK = Path(os.environ.get("RELGRID_BENCH", ROOT / "build" / "bench"))
@@ -67,7 +67,7 @@ def measured(line, also=None):
 
 
 def command(*arguments, also=None):
-    return measured([sys.executable, "-m", "relgrid_flows", *arguments], also)
+    return measured([sys.executable, "-m", "relgrid_cli", *arguments], also)
 
 
 def infotabs_bundle(name="infotabs", **settings):

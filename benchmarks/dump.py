@@ -78,8 +78,8 @@ def with_duckdb():
 def with_relgrid():
     import pyarrow.parquet as pq
 
-    from relgrid.cache import Cache
     from relgrid.graph.compile import compile_graph
+    from relgrid.runtime.cache import Cache
     from relgrid.sources.conceptnet import pull_conceptnet
     from relgrid.sources.source import EDGES_FILE
     from relgrid.sources.wordnet import pull_wordnet

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 
 from benchmarks.common import ROOT, WORK, infotabs_bundle, show, timed
-from relgrid.encoding import devices
 from relgrid.encoding.encoder import Encoder
-from relgrid.encoding.models import find_model
 from relgrid.encoding.networks import cosines
-from relgrid.settings import EncoderSettings
+from relgrid.runtime import devices
+from relgrid.runtime.hub import find_model
+from relgrid.settings.encoder import EncoderSettings
 
 MODELS = {
     "sentence-transformers/all-MiniLM-L6-v2": 6_000,

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import dump
 from benchmarks.common import CONCEPTNET, DATA, INFOTABS, ROOT, alone
-from relgrid.records.prose import read_sentences, text_files
+from relgrid.inputs.formats.prose import read_sentences, text_files
 from relgrid.sources.wordnet import BUILT_IN
 
 LABELS = ("entailment", "neutral", "contradiction")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.common import DATA, ROOT, WORK, command, measured, show
-from tests.prefect_server import Up
+from tests.helpers.prefect_server import Up
 
 SIZES = (inputs.ten_pairs, inputs.snli, inputs.infotabs, inputs.infotabs_times_ten)
 SHAPES = (inputs.long_premises, inputs.large_vocabulary, inputs.full_size_graph)

@@ -15,14 +15,14 @@ def prepare():
     import numpy as np
 
     from relgrid.building.graphs import prepare_graph
-    from relgrid.building.runner import Runner
-    from relgrid.cache import Cache
-    from relgrid.datasets.shards import SHARD_PAIRS
     from relgrid.graph.store import Graph
+    from relgrid.inputs.shards import SHARD_PAIRS
     from relgrid.linking.paths import direct_paths
     from relgrid.linking.stopwords import PAPER_STOP_WORDS
-    from relgrid.relations import relation_table
-    from relgrid.settings import LinkerSettings
+    from relgrid.runtime.cache import Cache
+    from relgrid.runtime.runner import Runner
+    from relgrid.settings.build import LinkerSettings
+    from relgrid.verbalize.relations import relation_table
 
     bundle = infotabs_bundle("infotabs-links", encoder="none")
     PAIRS.write_text(
@@ -82,8 +82,8 @@ def with_a_dict(stop_words):
 def with_relgrid(folder, shard_pairs):
     from relgrid.graph.store import Graph
     from relgrid.linking.links import LinkFinder
-    from relgrid.relations import relation_table
-    from relgrid.settings import LinkSettings
+    from relgrid.settings.links import LinkSettings
+    from relgrid.verbalize.relations import relation_table
 
     pairs = read_pairs()
     start = time.perf_counter()

@@ -8,12 +8,13 @@ import torch
 from transformers import pipeline
 
 from benchmarks.common import DATA, show, timed
-from relgrid.encoding import devices
-from relgrid.encoding.models import find_model, quietly
-from relgrid.probing.cloze import Cloze
-from relgrid.probing.files import read_files
-from relgrid.probing.ranking import Quiz
-from relgrid.probing.settings import CASED, ProbeSettings
+from relgrid.research.probing.cloze import Cloze
+from relgrid.research.probing.files import read_files
+from relgrid.research.probing.ranking import ProbeRanker
+from relgrid.research.probing.settings import CASED, ProbeSettings
+from relgrid.runtime import devices
+from relgrid.runtime.hub import find_model
+from relgrid.runtime.model_loading import quietly
 
 FACTS, ROUNDS = 1_500, 2
 
@@ -27,7 +28,9 @@ def main():
         (known,) = read_files(next(Path(folder).rglob("place_of_birth_test.jsonl")))
     known, cloze = known.sample(FACTS, 0), Cloze(find_model(CASED), ProbeSettings())
     texts = [cloze.question(known.prompt, head) for head, _ in known.pairs]
-    runs = {"relgrid": lambda: Quiz(cloze, known, True).ranks({known.prompt: 1}, exact=True) == 1}
+    runs = {
+        "relgrid": lambda: ProbeRanker(cloze, known, True).ranks({known.prompt: 1}, exact=True) == 1
+    }
     for dtype in filter(None, (torch.float32, devices.half_type(cloze.device))):
         with quietly():
             stock = pipeline("fill-mask", CASED, dtype=dtype, top_k=10, device=cloze.device)

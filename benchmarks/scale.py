@@ -14,8 +14,8 @@ SPACE = {"the bundle's examples": "out/examples/*/*", "the cache's shards": "cac
 
 def build(folder):
     from relgrid.building.order import run_build
-    from relgrid.building.runner import Runner
-    from relgrid.settings import BuildSettings
+    from relgrid.runtime.runner import Runner
+    from relgrid.settings.build import BuildSettings
 
     settings = BuildSettings(
         inputs=[folder / "train.jsonl"],

@@ -2,10 +2,10 @@
 
 from typing import Literal, get_args, get_origin
 
-from relgrid.probing.settings import InduceSettings, ProbeSettings
-from relgrid.settings import BuildSettings
-from relgrid.training.settings import GridSettings, PredictSettings, TrainSettings
-from relgrid.translation.settings import TranslateSettings
+from relgrid.research.probing.settings import InduceSettings, ProbeSettings
+from relgrid.research.translation.settings import TranslateSettings
+from relgrid.settings.build import BuildSettings
+from relgrid.settings.training import GridSettings, PredictSettings, TrainSettings
 
 COMMANDS = {
     "build": BuildSettings,

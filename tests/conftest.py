@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, settings
 
 import relgrid
 import relgrid_flows  # noqa: F401 (switches Prefect's telemetry off)
-from benchmarks.common import DATA, ROOT
-from relgrid_flows.cli import app
-from tests.servers import FileServer
+from relgrid_cli.app import app
+from tests.helpers.places import DATA, ROOT
+from tests.helpers.servers import FileServer
 
-pytest_plugins = ["tests.training"]
+pytest_plugins = ["tests.helpers.training"]
 
 settings.register_profile(
     "seeded",
@@ -98,6 +98,6 @@ def command(capsys):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("relgrid.sources.network.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("relgrid.runtime.network.FIRST_PAUSE", 0.001)
     with FileServer() as running:
         yield running

@@ -1,4 +1,4 @@
-"""Prefect flows, their deployments, and the command line."""
+"""Prefect flows, their deployments, and the server that runs them."""
 
 import os
 

@@ -7,11 +7,13 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import State
 
 from relgrid.building.order import run_build
+from relgrid.building.resolve import resolve_build
 from relgrid.building.summary import Summary
-from relgrid.config import names_config, resolve
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildFlowSettings
-from relgrid.training.settings import TrainSettings
+from relgrid.settings.files import names_config
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.serving import BuildFlowSettings
+from relgrid.settings.training import TrainSettings
 from relgrid_flows.client import TAG
 from relgrid_flows.credentials import conceal
 from relgrid_flows.signatures import flow_parameter, takes_settings
@@ -30,17 +32,22 @@ def build_kg(**settings: Any) -> State[Any]:
 
 
 def _build(given: dict[str, Any]) -> Summary:
-    chosen = resolve(BuildFlowSettings, given)
+    chosen = gather_settings(BuildFlowSettings, given)
     handed = {"bundle": chosen.out, "out": chosen.train, "cache": chosen.cache}
-    training = resolve(TrainSettings, chosen.training | handed).model_dump(exclude_unset=True)
-    summary = run_build(chosen, TaskRunner())
+    training = gather_settings(TrainSettings, chosen.training | handed).model_dump(
+        exclude_unset=True
+    )
+    summary = run_build(resolve_build(chosen), TaskRunner())
     if chosen.train and (state := train_model(**conceal(training), return_state=True)).is_failed():
         raise RelgridError(f"{summary}\nThe bundle is whole, but training failed: {state.message}")
     return summary
 
 
 def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
-    """A .toml file is a whole build. The deployment's `out` would send it over another bundle."""
+    """Return the settings that differ from the deployment's defaults.
+
+    A .toml file is a whole build. The deployment's `out` would send it over another bundle.
+    """
     with get_client(sync_client=True) as client:
         defaults = client.read_deployment(deployment.id).parameters
     return {name: value for name, value in settings.items() if value != defaults.get(name)}

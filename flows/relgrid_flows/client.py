@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from relgrid.config import anchor_paths, names_config, validate
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildFlowSettings, RefreshSettings, Settings
-from relgrid.sources.network import public
-from relgrid.training.settings import TrainSettings
-from relgrid.translation.settings import TranslateSettings
+from relgrid.research.translation.settings import TranslateSettings
+from relgrid.runtime.network import without_credentials
+from relgrid.settings.base import Settings
+from relgrid.settings.files import names_config
+from relgrid.settings.paths import anchor_paths
+from relgrid.settings.serving import BuildFlowSettings, RefreshSettings
+from relgrid.settings.training import TrainSettings
+from relgrid.settings.validation import validate
 from relgrid_flows.address import announced
 
 TAG = "relgrid run"
@@ -108,16 +111,16 @@ def reaching(api: str) -> Iterator[None]:
             else error.response.text[:300]
         )
         raise RelgridError(
-            f"The Prefect server at {public(api)} answered {status}. {remedy}"
+            f"The Prefect server at {without_credentials(api)} answered {status}. {remedy}"
         ) from None
     except httpx.TransportError:
         raise RelgridError(
-            f"No Prefect server answers at {public(api)}. Start one with `relgrid up`."
+            f"No Prefect server answers at {without_credentials(api)}. Start one with `relgrid up`."
         ) from None
 
 
 def _parameters(flow: str, assignments: Sequence[str]) -> dict[str, Any]:
-    """Checked here, with relative paths taken from this folder and not from the server's."""
+    """Return the checked parameters, with relative paths from this folder and not the server's."""
     given = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
@@ -131,4 +134,4 @@ def _parameters(flow: str, assignments: Sequence[str]) -> dict[str, Any]:
     if flow not in _PARAMETERS:
         return given
     checked = validate(_PARAMETERS[flow], given).model_dump(exclude_unset=True)
-    return anchor_paths(checked, Path.cwd())
+    return anchor_paths(_PARAMETERS[flow], checked, Path.cwd())

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from prefect.blocks.system import Secret
 
-from relgrid.config import is_url
 from relgrid.errors import RelgridError
-from relgrid.sources.network import public
+from relgrid.runtime.network import without_credentials
+from relgrid.settings.paths import is_url
 
 _MARK = "#secret="
 T = TypeVar("T")
@@ -30,10 +30,10 @@ def _store(url: str) -> str:
         return url
     # One block for one URL, under a name from which a password cannot be guessed quickly.
     name = hashlib.scrypt(
-        url.encode(), salt=public(url).encode(), n=2**14, r=8, p=1, dklen=12
+        url.encode(), salt=without_credentials(url).encode(), n=2**14, r=8, p=1, dklen=12
     ).hex()
     Secret(value=url).save(f"relgrid-{name}", overwrite=True, _sync=True)  # type: ignore
-    return f"{public(url)}{_MARK}{name}"
+    return f"{without_credentials(url)}{_MARK}{name}"
 
 
 def _load(url: str) -> str:

@@ -14,10 +14,10 @@ from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
-from relgrid.config import only, validate
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildFlowSettings, ServeSettings
-from relgrid.training.settings import TrainSettings
+from relgrid.settings.serving import BuildFlowSettings, ServeSettings
+from relgrid.settings.training import TrainSettings
+from relgrid.settings.validation import only, validate
 from relgrid_flows.build_flow import build_kg
 from relgrid_flows.client import reaching
 from relgrid_flows.credentials import conceal
@@ -55,24 +55,27 @@ def serve(api: str, config: Path | None, values: dict[str, Any]) -> None:
         close_dead_runs(client, deployments)
     threading.Thread(target=keep_closing_dead_runs, args=[deployments], daemon=True).start()
     timing = f"{schedule.cron} ({schedule.timezone})" if schedule else "none"
-    print(
+    notice = (
         f"Serving {', '.join(flow.name for flow, *_ in served)}. Refresh schedule: {timing}.\n"
         f"The UI is at {api.removesuffix('/api')}. Stop with Ctrl-C. In another terminal:\n"
         "  relgrid run build-kg\n"
-        f"  PREFECT_API_URL={api} prefect deployment run build-kg/build-kg",
-        flush=True,
+        f"  PREFECT_API_URL={api} prefect deployment run build-kg/build-kg"
     )
-    _run_until_stopped(runner)
+    _run_until_stopped(runner, notice)
 
 
-def _run_until_stopped(runner: Runner) -> None:
+def _run_until_stopped(runner: Runner, notice: str) -> None:
     """Run it in a thread that can be left behind: stopped as a run starts, it may never return."""
     thread = threading.Thread(target=asyncio.run, args=[runner.start()], daemon=True)
     thread.start()
     try:
+        _await_start(runner, thread)
+        if runner.started:
+            print(notice, flush=True)
         while thread.is_alive():
             time.sleep(0.2)
     except KeyboardInterrupt:
+        _await_start(runner, thread)
         if runner.started:
             runner.execute_in_background(runner.astop)
             thread.join(STOP_SECONDS)
@@ -80,8 +83,13 @@ def _run_until_stopped(runner: Runner) -> None:
     raise RelgridError("Prefect's runner ended. Its messages are above.")
 
 
+def _await_start(runner: Runner, thread: threading.Thread) -> None:
+    while thread.is_alive() and not runner.started:
+        time.sleep(0.05)
+
+
 def training_defaults(values: dict[str, Any]) -> dict[str, Any]:
-    """CONFIG's table `training`, on the bundle that CONFIG builds."""
+    """Return CONFIG's table `training`, on the bundle that CONFIG builds."""
     inherited = {"bundle": values.get("out"), "cache": values.get("cache")}
     given = {name: value for name, value in inherited.items() if value} | values.get("training", {})
     return validate(TrainSettings, given, "[training]: ").model_dump(exclude_unset=True)

@@ -6,8 +6,8 @@ from prefect import flow
 from prefect.states import State
 
 from relgrid.building.refresh import run_refresh
-from relgrid.config import resolve
-from relgrid.settings import RefreshSettings
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.serving import RefreshSettings
 from relgrid_flows.signatures import flow_parameter, takes_settings
 from relgrid_flows.tasks import TaskRunner, conclude
 
@@ -17,7 +17,7 @@ from relgrid_flows.tasks import TaskRunner, conclude
 def refresh_cache(**settings: Any) -> State[Any]:
     """Check the sources and inputs of a configuration's builds, and rebuild those affected."""
     return conclude(
-        lambda given: run_refresh(resolve(RefreshSettings, given), TaskRunner),
+        lambda given: run_refresh(gather_settings(RefreshSettings, given), TaskRunner),
         settings,
         "refresh-summary",
     )

@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 import requests
 
-from relgrid.config import find_config, read_config
 from relgrid.errors import RelgridError
+from relgrid.settings.files import find_config, read_config
 from relgrid_flows.address import announce
 
 START_SECONDS = 180
@@ -47,7 +47,7 @@ def bring_up(config: Path | None, host: str, port: int, api: str | None, server_
 
 
 def _start_server(host: str, port: int) -> str:
-    """Returns the address of its API."""
+    """Start a server, and return the address of its API."""
     bound = _check_address(host, port)
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, host)
     origin = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from relgrid.settings import Settings, Text
+from relgrid.settings.base import Settings, Text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,7 +38,10 @@ def takes_settings(
 
 
 def flow_parameter(_name: str, field: FieldInfo) -> Any:
-    """`-p out=2024` arrives as a number, and `-p inputs=data` as a string."""
+    """Return the type of a flow's parameter for a setting.
+
+    `-p out=2024` arrives as a number, and `-p inputs=data` as a string.
+    """
     kind: Any = field.annotation
     if kind == list[str]:
         kind = list[str | int] | str | int

@@ -15,8 +15,8 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed, State
 
-from relgrid.building.runner import Job, Runner, T
 from relgrid.errors import RelgridError, Unreachable
+from relgrid.runtime.runner import Job, Runner, T
 from relgrid_flows.credentials import conceal, reveal
 from relgrid_flows.recovery import process_name
 
@@ -29,12 +29,12 @@ def _step(job: Any) -> Any:
     return job()
 
 
-def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
+def _is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
     return isinstance(state.result(raise_on_failure=False), Unreachable)
 
 
 _network_step = _step.with_options(
-    retries=len(RETRY_SECONDS), retry_delay_seconds=RETRY_SECONDS, retry_condition_fn=_may_pass
+    retries=len(RETRY_SECONDS), retry_delay_seconds=RETRY_SECONDS, retry_condition_fn=_is_transient
 )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from prefect import flow
 from prefect.states import State
 
-from relgrid.config import resolve
-from relgrid.training.settings import TrainSettings
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.training import TrainSettings
 from relgrid_flows.signatures import flow_parameter, takes_settings
 from relgrid_flows.tasks import TaskRunner, conclude
 
@@ -17,9 +17,11 @@ from relgrid_flows.tasks import TaskRunner, conclude
 def train_model(**settings: Any) -> State[Any]:
     """Train a model on a bundle. The parameters are the flags of `relgrid train`."""
     # Imported here, so that serving the deployment loads no torch.
-    from relgrid.training.run import run_training
+    from relgrid.training.run.resolve import resolve_training
+    from relgrid.training.run.train import run_training
 
     def train(given: dict[str, Any]) -> object:
-        return TaskRunner().one("train", partial(run_training, resolve(TrainSettings, given)))
+        job = resolve_training(gather_settings(TrainSettings, given))
+        return TaskRunner().one("train", partial(run_training, job))
 
     return conclude(train, settings, "train-summary")

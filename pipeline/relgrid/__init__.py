@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from relgrid.building.linker import Linker
     from relgrid.bundle.reader import open
     from relgrid.bundle.tensors import LinkPooling, dense_relations
-    from relgrid.markers.mine import mine_markers
-    from relgrid.probing.induce import induce
-    from relgrid.probing.probe import probe
-    from relgrid.training.predict import predict
-    from relgrid.training.run import train
+    from relgrid.research.markers.mine import mine_markers
+    from relgrid.research.probing.induce import induce
+    from relgrid.research.probing.probe import probe
+    from relgrid.training.prediction.predict import predict
+    from relgrid.training.run.train import train
 
 __all__ = [
     "LinkPooling",
@@ -37,11 +37,11 @@ _HOMES = {
     "Linker": "building.linker",
     "LinkPooling": "bundle.tensors",
     "dense_relations": "bundle.tensors",
-    "train": "training.run",
-    "predict": "training.predict",
-    "probe": "probing.probe",
-    "induce": "probing.induce",
-    "mine_markers": "markers.mine",
+    "train": "training.run.train",
+    "predict": "training.prediction.predict",
+    "probe": "research.probing.probe",
+    "induce": "research.probing.induce",
+    "mine_markers": "research.markers.mine",
 }
 
 

@@ -28,8 +28,8 @@ class Result:
     high: float
 
     def __str__(self) -> str:
-        interval = f" ({100 * self.low:.1f} to {100 * self.high:.1f})" * (self.low < self.high)
-        return f"{self.share:.1%}{interval}"
+        interval = f" ({100 * self.low:.1f} to {100 * self.high:.1f})"
+        return f"{self.share:.1%}{interval if self.low < self.high else ''}"
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Audit:
         return max(map(list, self.results.values()), key=len)
 
     def is_shortcut(self, split: str, probe: str) -> bool:
-        """Whether it clearly beats chance and, unless it is that probe, the majority label."""
+        """Return whether it clearly beats chance and (if another probe) the majority label."""
         found = self.results[split]
         rivals = ["chance"] if probe == "majority_label" else ["chance", "majority_label"]
         return probe in found and all(found[probe].low > found[name].share for name in rivals)
@@ -57,7 +57,7 @@ class Audit:
         for split, found in self.results.items():
             lines.append(split)
             lines += [
-                f"  {probe:<18}{result}{'  shortcut' * self.is_shortcut(split, probe)}"
+                f"  {probe:<18}{result}{'  shortcut' if self.is_shortcut(split, probe) else ''}"
                 for probe, result in found.items()
             ]
         return "\n".join(lines + self.notes)
@@ -97,7 +97,7 @@ def _obstacle(known: Items | None, labels: int, splits: int) -> str | None:
 
 
 def _result(credit: Array) -> Result:
-    """With Wilson's 95% interval."""
+    """Return the mean credit, with Wilson's 95% interval."""
     share, weight = float(credit.mean()), 1.96**2 / len(credit)
     spread = sqrt(weight * share * (1 - share) + weight**2 / 4)
     return Result(share, *((share + weight / 2 + sign * spread) / (1 + weight) for sign in (-1, 1)))

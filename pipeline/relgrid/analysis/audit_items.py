@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from relgrid.arrays import Array, offsets_of
 from relgrid.bundle.reader import Split
 from relgrid.bundle.schema import CORRECT
-from relgrid.words import folded_words
+from relgrid.text.tokens import folded_words
 
 MAX_ITEMS = 20_000
 
@@ -42,14 +42,14 @@ class Items:
         return folded_words(self.rows["premise"].to_pylist())
 
     def credit(self, scores: Array) -> Array:
-        """For each question, 1 if its best-scored choice is right. Ties share it."""
+        """Return, for each question, 1 if its best-scored choice is right. Ties share it."""
         best = scores == np.maximum.reduceat(scores, self.starts).repeat(self.sizes)
         right = np.add.reduceat(best & (self.labels == CORRECT), self.starts, dtype=float)
         return right / np.add.reduceat(best, self.starts, dtype=float)
 
 
 def load_items(split: Split, questions: bool) -> Items | None:
-    """Up to MAX_ITEMS, drawn with a fixed seed. None if the split has no labelled one."""
+    """Return up to MAX_ITEMS items, drawn with a fixed seed, or None if none has a label."""
     store = split.store
     labelled = pa.concat_tables(store.read(file, ["label"]) for file in split.files)["label"]
     starts = split.group_starts()
@@ -67,7 +67,10 @@ def load_items(split: Split, questions: bool) -> Items | None:
         rows = store.read(file, ["premise", "hypothesis", "label", "links"]).filter(mask)
         links = pc.list_flatten(rows["links"])
         triple, forward = (pc.struct_field(links, n).to_numpy() for n in ("triple_id", "forward"))
-        kind = 2 * store.facts.relation[store.facts.triple_id.searchsorted(triple)] + forward
+        kind = (
+            2 * store.triple_index.relation[store.triple_index.triple_id.searchsorted(triple)]
+            + forward
+        )
         cell = pc.list_parent_indices(rows["links"]).to_numpy() * width + kind
         counts.append(np.bincount(cell, minlength=len(rows) * width).reshape(-1, width))
         tables.append(rows.drop_columns("links"))

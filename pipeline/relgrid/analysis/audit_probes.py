@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from relgrid.analysis.audit_items import Items
 from relgrid.arrays import Array
 from relgrid.bundle.schema import CORRECT
-from relgrid.words import QUESTION_END
+from relgrid.text.tokens import QUESTION_END
 
 Solver = Callable[[Items], Array]
 Probe = Callable[[Items], Solver]
@@ -19,7 +19,7 @@ Probe = Callable[[Items], Solver]
 
 
 def majority_label(known: Items) -> Solver:
-    """For questions, the place where the right choice stands most often."""
+    """Return a solver that gives the commonest label, or the right choice's usual place."""
 
     def answers(items: Items) -> Array:
         return (
@@ -35,7 +35,7 @@ def longest_choice(_known: Items) -> Solver:
 
 
 def rarest_word(known: Items) -> Solver:
-    """The choice with the word that the known questions and choices use least."""
+    """Return a solver that picks the choice with the word that the known items use least."""
     stems = (known.premises[start] for start in known.starts)
     uses = Counter(chain.from_iterable(chain(stems, known.hypotheses)))
 
@@ -50,7 +50,7 @@ def hypothesis_only(known: Items) -> Solver:
 
 
 def last_four_tokens(known: Items) -> Solver:
-    """Alone they are the same for every choice, so each is paired with each word of the choice."""
+    """Return a solver that pairs the question's last four words with each word of a choice."""
 
     def features(items: Items) -> list[list[str]]:
         return [

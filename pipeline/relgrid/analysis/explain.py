@@ -6,7 +6,7 @@ from relgrid.bundle.link import Link
 
 
 def explain(links: Sequence[Link]) -> str:
-    """The best first. Words that recur with the same link get one line."""
+    """Return the links as a table, the best first. Words that recur with one link get one line."""
     lines = dict.fromkeys(
         (f"{link.score:.2f}", link.premise_text, link.hypothesis_text, link.relation, link.sentence)
         for link in sorted(links, key=lambda link: -link.score)

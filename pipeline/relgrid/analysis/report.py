@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from relgrid.analysis.audit import run_audit
 from relgrid.arrays import Array
-from relgrid.bundle import grid
+from relgrid.bundle import grid_html
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.errors import RelgridError
-from relgrid.files import whole
+from relgrid.runtime.files import atomic_write
 
 EXAMPLES = 300
 EXAMPLE_BYTES = 4_000_000
@@ -29,7 +29,7 @@ def write_report(bundle: Bundle, name: str, out: Path) -> None:
         raise RelgridError(f"{out} exists, and is not a report of relgrid's. Pass another --out.")
     page = report_html(bundle, name)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with whole(out) as draft:
+    with atomic_write(out) as draft:
         draft.write_text(page, "utf-8")
 
 
@@ -41,10 +41,13 @@ def _is_report(path: Path) -> bool:
 
 
 def report_html(bundle: Bundle, name: str) -> str:
-    """Counts cover every pair. The examples are spread evenly over each split."""
+    """Return the report's page.
+
+    Counts cover every pair. The examples are spread evenly over each split.
+    """
     coverage: list[dict[str, Any]] = []
     examples: list[dict[str, Any]] = []
-    uses = np.zeros(bundle.store.facts.size, np.int64)
+    uses = np.zeros(bundle.store.triple_index.size, np.int64)
     for split in bundle.values():
         wanted = np.unique(
             np.linspace(0, len(split) - 1, max(1, EXAMPLES // len(bundle))).astype(int)
@@ -76,7 +79,7 @@ def report_html(bundle: Bundle, name: str) -> str:
         relations=_relations(bundle, uses),
         audit=run_audit(bundle),
         examples=examples,
-        grid_style=grid.STYLE,
+        grid_style=grid_html.STYLE,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -89,23 +92,29 @@ def _example(split: str, example: Example) -> dict[str, Any]:
         "label": (example.label or "")[:80],
         "hypothesis": example.hypothesis[:200],
         "links": example.link_arrays.size,
-        "grid": grid.grid_html(example, styled=False),
+        "grid": grid_html.grid_html(example, styled=False),
     }
 
 
 def _coverage(split: str, counts: pa.Table) -> list[dict[str, Any]]:
-    """The whole split, then its twenty commonest labels."""
+    """Return rows of coverage for the whole split, then for its twenty commonest labels."""
     counts = counts.append_column("linked", pc.greater(counts["links"], 0).cast(pa.int8()))
     measures = [("links", "count"), ("links", "mean"), ("linked", "mean")]
     whole, by_label = (counts.group_by(keys).aggregate(measures) for keys in ([], ["label"]))
     rows = by_label.sort_by([("links_count", "descending")])[:20].sort_by("label").to_pylist()
     labelled = [row | {"split": "", "label": row["label"] or "no label"} for row in rows]
     has_labels = counts["label"].null_count < len(counts)
-    return [whole.to_pylist()[0] | {"split": split, "label": "all"}, *labelled * has_labels]
+    return [
+        whole.to_pylist()[0] | {"split": split, "label": "all"},
+        *(labelled if has_labels else []),
+    ]
 
 
 def _relations(bundle: Bundle, uses: Array) -> list[dict[str, Any]]:
-    relation, sources = bundle.store.facts.relation, bundle.triples["sources"].combine_chunks()
+    relation, sources = (
+        bundle.store.triple_index.relation,
+        bundle.triples["sources"].combine_chunks(),
+    )
     owner = pc.list_parent_indices(sources).to_numpy()
     by_source = pa.table(
         {"relation": relation[owner], "source": sources.flatten(), "links": uses[owner]}

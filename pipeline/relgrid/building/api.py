@@ -3,13 +3,16 @@
 from contextlib import nullcontext
 from typing import Any
 
-from relgrid.building.in_memory import as_inputs, as_triples, has_frames
 from relgrid.building.order import run_build
-from relgrid.building.runner import Runner
+from relgrid.building.resolve import resolve_build
 from relgrid.bundle import reader
-from relgrid.cache import Cache
-from relgrid.config import resolve
-from relgrid.settings import BuildSettings, cache_root
+from relgrid.inputs.frames import as_inputs, has_frames
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.runner import Runner
+from relgrid.settings.base import cache_root
+from relgrid.settings.build import BuildSettings
+from relgrid.settings.gathering import gather_settings
+from relgrid.sources.frames import as_triples
 
 
 def build(inputs: Any, out: Any = None, **settings: Any) -> reader.Bundle:
@@ -31,4 +34,5 @@ def build(inputs: Any, out: Any = None, **settings: Any) -> reader.Bundle:
         if triples is not None:
             settings["triples"] = as_triples(triples, cache)
         given = settings | {"inputs": as_inputs(inputs, cache), "out": out}
-        return reader.open(run_build(resolve(BuildSettings, given), Runner()).out)
+        job = resolve_build(gather_settings(BuildSettings, given))
+        return reader.open(run_build(job, Runner()).out)

@@ -8,7 +8,7 @@ import numpy as np
 
 from relgrid.arrays import Array
 from relgrid.bundle import reader
-from relgrid.bundle.manifest import Manifest
+from relgrid.bundle.manifest_types import Manifest
 from relgrid.errors import RelgridError
 
 _PARTS: dict[str, Callable[[Manifest], dict[str, Any]]] = {
@@ -29,9 +29,9 @@ _PARTS: dict[str, Callable[[Manifest], dict[str, Any]]] = {
 
 
 def triple_ids(out: Path) -> Array | None:
-    """None if the bundle there is absent or damaged."""
+    """Return the ids of a bundle's triples, or None if it is absent or damaged."""
     try:
-        return reader.open(out).store.facts.triple_id
+        return reader.open(out).store.triple_index.triple_id
     except RelgridError:
         return None
 

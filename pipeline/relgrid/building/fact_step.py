@@ -6,27 +6,28 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array
-from relgrid.building.encode_step import Encoding
 from relgrid.building.link_step import struct_lists
 from relgrid.bundle import schema
-from relgrid.bundle.manifest import require_unchanged
+from relgrid.bundle.manifest_types import FactsEntry, InputEntry
 from relgrid.bundle.writer import part_path, write_table
-from relgrid.cache import Cache, digest, read_notes
+from relgrid.encoding.cached import Encoding
 from relgrid.errors import RelgridError
-from relgrid.facts.reading import read_facts
-from relgrid.settings import BuildSettings
-from relgrid.sources.download import file_name, obtain
-from relgrid.words import text_ids
+from relgrid.retrieval.reading import read_facts
+from relgrid.runtime.cache import Cache, read_notes
+from relgrid.runtime.digests import digest, require_unchanged
+from relgrid.runtime.download import file_name, local_copy
+from relgrid.settings.encoder import FactSettings
+from relgrid.text.ids import text_ids
 
 if TYPE_CHECKING:
-    from relgrid.facts.search import FactIndex
+    from relgrid.retrieval.search import FactIndex
 
 VERSION = 1
 MAX_FACTS = 2_000_000
@@ -39,10 +40,10 @@ class Facts:
     """With `sentences.parquet`, as a linked shard has it."""
     files: tuple[tuple[str, str], ...]
     top: int
-    search: str
+    search: Literal["both", "words", "vectors"]
 
-    def describe(self) -> dict[str, Any]:
-        files = [{"name": name, "sha256": sha256} for name, sha256 in self.files]
+    def describe(self) -> FactsEntry:
+        files: list[InputEntry] = [{"name": name, "sha256": sha256} for name, sha256 in self.files]
         return {"files": files, "top": self.top, "search": self.search, "version": VERSION}
 
     def load(self) -> pa.Table:
@@ -54,15 +55,10 @@ class Facts:
         return len(ids)
 
 
-def pull_facts(settings: BuildSettings, cache: Cache) -> Facts:
-    search = settings.fact_search
-    if settings.encoder.lower() == "none":
-        if search == "vectors":
-            raise RelgridError("--fact-search vectors needs an encoder. Leave out --encoder none.")
-        search = "words"
+def pull_facts(settings: FactSettings, cache: Cache, refresh: bool = False) -> Facts:
     entries, files = [], []
     for location in settings.facts:
-        with obtain(location, cache, settings.refresh, "pass a copy with --facts") as (
+        with local_copy(location, cache, refresh, "pass a copy with --facts") as (
             path,
             sha256,
         ):
@@ -75,11 +71,11 @@ def pull_facts(settings: BuildSettings, cache: Cache) -> Facts:
 
     if len(entries) > 1:
         entries = [cache.entry("facts", digest([entry.name for entry in entries]), join)]
-    return Facts(entries[0], tuple(files), settings.top_facts, search)
+    return Facts(entries[0], tuple(files), settings.top_facts, settings.fact_search)
 
 
 def retrieve_shard(linked: Path, facts: Facts, encoding: Encoding | None, cache: Cache) -> Path:
-    """An entry like `linked`, whose examples have their facts. A query is the whole pair."""
+    """Return an entry like `linked`, whose examples have their facts. A query is the whole pair."""
     encoding = None if facts.search == "words" else encoding
 
     def make(folder: Path) -> Any:
@@ -101,13 +97,16 @@ def retrieve_shard(linked: Path, facts: Facts, encoding: Encoding | None, cache:
 
 
 def _query(premise: str, hypothesis: str) -> str:
-    """An encoder cuts a long text's end, and that must not be the hypothesis."""
+    """Return the text that retrieves a pair's facts.
+
+    An encoder cuts a long text's end, and that must not be the hypothesis.
+    """
     return f"{premise} {hypothesis}" if len(premise) < 500 else f"{hypothesis} {premise}"
 
 
 @lru_cache(maxsize=1)
 def _index(facts: Facts, encoding: Encoding | None) -> "tuple[Array, FactIndex]":
-    from relgrid.facts.search import FactIndex
+    from relgrid.retrieval.search import FactIndex
 
     table = facts.load()
     texts = table["text"].to_pylist()

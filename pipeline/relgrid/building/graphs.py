@@ -1,26 +1,24 @@
 """The steps from the source settings to a compiled graph."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from relgrid.building.runner import Runner
-from relgrid.cache import Cache, is_whole
 from relgrid.errors import RelgridError
 from relgrid.graph.compile import compile_graph
 from relgrid.graph.store import Graph
-from relgrid.languages.profiles import profile
 from relgrid.linking.grounding import ground
-from relgrid.places import known_places
-from relgrid.relations import relation_table
-from relgrid.settings import LinkerSettings, cache_root
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.runner import Runner
+from relgrid.settings.build import LinkerSettings
 from relgrid.sources import conceptnet_api
 from relgrid.sources.conceptnet import pull_conceptnet
 from relgrid.sources.omw import pull_omw
 from relgrid.sources.source import Source
 from relgrid.sources.triples import pull_triples
 from relgrid.sources.wordnet import pull_wordnet
+from relgrid.text.profiles import profile
+from relgrid.verbalize.relations import relation_table
 
 _UNSPACED = ("Hani", "Hans", "Hant", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
 Texts = Callable[[str], Iterable[Sequence[str]]]
@@ -30,7 +28,10 @@ Texts = Callable[[str], Iterable[Sequence[str]]]
 def prepare_graph(
     settings: LinkerSettings, runner: Runner, cache: Cache, texts: Texts | None = None
 ) -> Path:
-    """The quick sources come first, so that a mistake in one shows before ConceptNet's download."""
+    """Pull the sources, and return the folder of their compiled graph.
+
+    The quick sources come first, so that a mistake in one shows before ConceptNet's download.
+    """
     jobs: dict[str, partial[Source]] = {}
     wordnets = [
         source
@@ -61,18 +62,8 @@ def prepare_graph(
     )
 
 
-def find_graph(
-    owner: Path, about: Mapping[str, str], copy: Path, cache: str | os.PathLike[str] | None
-) -> Path | None:
-    """The graph of a bundle or run: its own copy, the chosen cache's, or that of its build."""
-    roots = cache_root(cache), Path(os.path.normpath(owner.resolve() / about["cache"]))
-    places = [copy, *(Cache(root).path("graphs", about["digest"]) for root in roots)]
-    places += [] if about["cache"] else known_places(about["digest"])
-    return next(filter(is_whole, places), None)
-
-
 def check_sources(settings: LinkerSettings) -> None:
-    """What shows without reading any."""
+    """Refuse the settings that cannot work together, before any source is read."""
     relation_table(templates=settings.templates)
     if settings.omw and settings.wordnet.lower() == "none":
         raise RelgridError("--omw gives words for WordNet's synsets. Leave out --wordnet none.")
@@ -89,7 +80,10 @@ def check_sources(settings: LinkerSettings) -> None:
 
 
 def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None) -> list[str]:
-    """The words, and the lemmas and phrases that WordNet sees. One end of an edge finds it."""
+    """Return the words, and the lemmas and phrases that WordNet sees.
+
+    One end of an edge finds it.
+    """
     if texts is None:
         raise RelgridError(
             "ConceptNet's API needs the texts in advance. Pass the dump as conceptnet=PATH."

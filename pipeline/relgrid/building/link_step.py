@@ -11,48 +11,45 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array, distinct, offsets_of, rows_of
-from relgrid.building.verbalize import Verbalized, verbalize
 from relgrid.bundle import schema
 from relgrid.bundle.writer import write_table
-from relgrid.cache import Cache, digest
-from relgrid.datasets.shards import Shard
-from relgrid.datasets.wording import Span, join_rows
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
-from relgrid.linking import links as linking
-from relgrid.linking.links import Linked, LinkFinder
+from relgrid.inputs.shards import Shard
+from relgrid.inputs.tables.wording import Span, join_rows
+from relgrid.linking.links import Linked, LinkFinder, TooManyLinks
 from relgrid.linking.rows import best_rows
-from relgrid.relations import Relation
-from relgrid.settings import LinkSettings
+from relgrid.linking.spec import LinkSpec
+from relgrid.linking.verbalized import Verbalized, verbalize
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest
 
 UNKNOWN_WORDS = 1_000
 Premise = tuple[str, list[Span] | None]
 
 
-def link_key(shard: Shard, graph: Path, settings: LinkSettings, table: Sequence[Relation]) -> str:
-    return digest(linking.VERSION, shard.key, graph.name, settings.part(LinkSettings), table)
+def link_key(shard: Shard, spec: LinkSpec) -> str:
+    return digest(
+        spec.version, shard.key, spec.graph["digest"], spec.settings.model_dump(), spec.relations
+    )
 
 
-def link_shard(
-    shard: Shard, graph: Path, settings: LinkSettings, table: Sequence[Relation], cache: Cache
-) -> Path:
+def link_shard(shard: Shard, graph: Path, spec: LinkSpec, cache: Cache) -> Path:
     def make(folder: Path) -> dict[str, Any]:
         pairs = shard.load()
         try:
-            return _link(
-                LinkFinder(_open(graph, graph.stat().st_ctime_ns), settings, table), pairs, folder
-            )
-        except linking.TooManyLinks as error:
+            return _link(spec.finder(_open(graph, graph.stat().st_ctime_ns)), pairs, folder)
+        except TooManyLinks as error:
             raise RelgridError(
                 f"Split {shard.split}, id {pairs['id'][error.pair]}: {error}"
             ) from None
 
-    return cache.entry("links", link_key(shard, graph, settings, table), make)
+    return cache.entry("links", link_key(shard, spec), make)
 
 
 @lru_cache(maxsize=1)
 def _open(graph: Path, _made: int) -> Graph:
-    """Once for each process, unless the folder has been made again."""
+    """Open a graph once for each process, unless its folder has been made again."""
     return Graph(graph)
 
 
@@ -148,9 +145,9 @@ def struct_lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa
 
 
 def _triples(words: Verbalized) -> pa.Table:
-    facts = words.facts
+    triples = words.triples
     columns = [
-        facts.triple_id, words.heads, words.relations, words.tails, *words.languages,
-        facts.weight, facts.hops, words.via, words.sources, words.sentences,
+        triples.triple_id, words.heads, words.relations, words.tails, *words.languages,
+        triples.weight, triples.hops, words.via, words.sources, words.sentences,
     ]  # fmt: skip
     return pa.table(columns, schema=schema.TRIPLES)

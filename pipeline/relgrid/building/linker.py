@@ -6,25 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from relgrid.arrays import Array
-from relgrid.building.graphs import Texts, check_sources, find_graph, prepare_graph
-from relgrid.building.in_memory import as_triples
+from relgrid.building.graphs import Texts, check_sources, prepare_graph
 from relgrid.building.link_step import keep_top_rows
-from relgrid.building.runner import Runner
-from relgrid.building.verbalize import verbalize
 from relgrid.bundle.link import Link
-from relgrid.bundle.versions import GRAPH, pin
-from relgrid.cache import Cache
-from relgrid.config import resolve
-from relgrid.datasets.languages import strange_scripts
-from relgrid.datasets.tables import inline_table
-from relgrid.datasets.wording import premise_of
+from relgrid.bundle.versions import GRAPH, pin_version
 from relgrid.errors import RelgridError
+from relgrid.graph.locate import find_graph
 from relgrid.graph.store import Graph
-from relgrid.languages import language_code
-from relgrid.linking.links import VERSION, LinkFinder
-from relgrid.relations import Relation, relation_table
-from relgrid.settings import LinkerSettings, LinkSettings, cache_root
-from relgrid.words import check_size
+from relgrid.inputs.languages import unexpected_scripts
+from relgrid.inputs.tables.sources import inline_table
+from relgrid.inputs.tables.wording import premise_of
+from relgrid.linking.links import LinkFinder
+from relgrid.linking.spec import LinkSpec
+from relgrid.linking.verbalized import verbalize
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.runner import Runner
+from relgrid.settings.base import cache_root
+from relgrid.settings.build import LinkerSettings
+from relgrid.settings.gathering import gather_settings
+from relgrid.sources.frames import as_triples
+from relgrid.text.languages import language_code
+from relgrid.text.tokens import check_size
+from relgrid.verbalize.relations import relation_table
 
 
 class Linker:
@@ -35,7 +38,7 @@ class Linker:
         with cache.in_use():
             if given.get("triples") is not None:
                 given["triples"] = as_triples(given["triples"], cache)
-            settings = resolve(LinkerSettings, given)
+            settings = gather_settings(LinkerSettings, given)
             check_sources(settings)
             graph = Graph(prepare_graph(settings, Runner(), cache, _texts))
         self._finder = LinkFinder(
@@ -46,34 +49,29 @@ class Linker:
     def from_bundle(
         cls, path: str | os.PathLike[str], cache: str | os.PathLike[str] | None = None
     ) -> "Linker":
-        """With exactly the bundle's graph and settings, or not at all."""
+        """Return a linker with exactly the bundle's graph and settings, or raise."""
         folder = Path(path).expanduser()
-        manifest, root, held = pin(folder)
+        manifest, root, held = pin_version(folder)
         with held:
-            settings, about = dict(manifest["linker"]), manifest["graph"]
-            if (made_by := settings.pop("version")) != VERSION:
-                raise RelgridError(
-                    f"{folder} was linked by version {made_by} of the linker, and this is version "
-                    f"{VERSION}. Build it again, or link with relgrid {manifest['relgrid']}."
-                )
-            place = find_graph(folder, about, root / GRAPH, cache)
+            spec = LinkSpec.from_entries(manifest, manifest["graph"])
+            spec.require_supported(folder, manifest["relgrid"])
+            place = find_graph(folder, spec.graph, root / GRAPH, cache)
             if place is None:
                 raise RelgridError(
-                    f"The graph of {folder} ({about['digest']}) is not in {cache_root(cache)}, "
-                    "or is damaged. Pass the cache that built it, or build it again with "
-                    "--with-graph."
+                    f"The graph of {folder} ({spec.graph['digest']}) is not in "
+                    f"{cache_root(cache)}, or is damaged. Pass the cache that built it, or build "
+                    "it again with --with-graph."
                 )
             linker = cls.__new__(cls)
-            table = [Relation(**relation) for relation in manifest["relations"]]
-            linker._finder = LinkFinder(Graph(place), resolve(LinkSettings, settings), table)
+            linker._finder = spec.finder(Graph(place))
         return linker
 
     def remarks(self, premise: str, hypothesis: str, language: str | None = None) -> list[str]:
-        """Why these texts may get no links."""
+        """Return the reasons why these texts may get no links."""
         (code,) = self._languages(language)
         return [
             f"The {side} is in {script} script, and --{side}-language takes it for {taken}."
-            for side, taken, script in strange_scripts(
+            for side, taken, script in unexpected_scripts(
                 premise, hypothesis, code, self._finder.settings
             )
         ]
@@ -81,7 +79,7 @@ class Linker:
     def premise(
         self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
     ) -> str:
-        """The text that the links refer to: a table's chosen rows as sentences, else `premise`."""
+        """Return the text that the links refer to: `premise`, or a table's rows in words."""
         settings = self._finder.settings
         try:
             table = inline_table(premise)
@@ -100,7 +98,7 @@ class Linker:
     def __call__(
         self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
     ) -> list[Link]:
-        """The links in a bundle's order. With several languages, name the hypothesis's."""
+        """Return the links in a bundle's order. With several languages, name the hypothesis's."""
         premise = self.premise(premise, hypothesis, language)
         linked = self._finder.link([premise], [hypothesis], self._languages(language))
         words, links, tokens = (
@@ -119,18 +117,18 @@ class Linker:
                 text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
             ]
 
-        facts = words.fact.tolist()
+        triples = words.triple.tolist()
         fields = {name: links[name].tolist() for name in Link._fields if name in links} | {
             "premise_text": covered(premise, "p", linked.premise),
             "hypothesis_text": covered(hypothesis, "h", linked.hypothesis),
             "sentence": [words.readings[row] for row in words.reading.tolist()],
-            "head": [words.heads[row] for row in facts],
-            "relation": [words.relations[row] for row in facts],
-            "tail": [words.tails[row] for row in facts],
-            "head_language": [words.languages[0][row] for row in facts],
-            "tail_language": [words.languages[1][row] for row in facts],
-            "via": [words.via[row] for row in facts],
-            "sources": [words.sources[row] for row in facts],
+            "head": [words.heads[row] for row in triples],
+            "relation": [words.relations[row] for row in triples],
+            "tail": [words.tails[row] for row in triples],
+            "head_language": [words.languages[0][row] for row in triples],
+            "tail_language": [words.languages[1][row] for row in triples],
+            "via": [words.via[row] for row in triples],
+            "sources": [words.sources[row] for row in triples],
             "vector_id": words.vector_ids[words.reading].tolist(),
         }
         return list(map(Link, *(fields[name] for name in Link._fields)))

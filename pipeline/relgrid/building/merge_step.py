@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relgrid.arrays import present
+from relgrid.arrays import is_in_sorted
 from relgrid.bundle.writer import part_path, write_table
-from relgrid.cache import Cache, digest
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest
 
 TABLES = {"triples": ("triple_id", 262_144), "sentences": ("vector_id", 16_384)}
 """Each with its id and the rows of a part. A part of sentences is one encoding job."""
@@ -28,7 +29,7 @@ def _merge(shards: Sequence[Path], name: str, folder: Path) -> int:
     for path in filter(Path.exists, (shard / f"{name}.parquet" for shard in shards)):
         part = pq.ParquetFile(path).read()
         ids, first = np.unique(part[key].to_numpy(), return_index=True)
-        new = ~present(seen, ids)
+        new = ~is_in_sorted(seen, ids)
         seen = np.insert(seen, seen.searchsorted(ids[new]), ids[new])
         parts.append(part.take(first[new]))
     table = pa.concat_tables(parts).combine_chunks()

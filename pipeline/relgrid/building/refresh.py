@@ -4,24 +4,30 @@ from collections.abc import Callable
 from pathlib import Path
 
 from relgrid.building.order import run_build
-from relgrid.building.runner import Runner
-from relgrid.config import DEFAULT, find_config, names_config, read_config, resolve
+from relgrid.building.resolve import resolve_build
 from relgrid.errors import RelgridError
-from relgrid.settings import BuildSettings, RefreshSettings
+from relgrid.runtime.runner import Runner
+from relgrid.settings.build import BuildSettings
+from relgrid.settings.files import DEFAULT, find_config, names_config, read_config
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.serving import RefreshSettings
 
 
 def run_refresh(asked: RefreshSettings, runner: Callable[[], Runner]) -> str:
-    """One build's failure leaves its bundle as it was, and does not hold up the others."""
+    """Refresh each build, and return the summaries.
+
+    One build's failure leaves its bundle as it was, and does not hold up the others.
+    """
     parts, failed = [], False
     built: dict[Path, str] = {}
     for file in _build_files(asked.config):
         try:
             given = {"inputs": [file], "refresh": True, "cache": asked.cache}
-            if not (settings := resolve(BuildSettings, given)).out:
+            if not (settings := gather_settings(BuildSettings, given)).out:
                 raise RelgridError("It does not say where its bundle goes. Give it an `out`.")
             if (other := built.setdefault(out := Path(settings.out).resolve(), file)) != file:
                 raise RelgridError(f"It and {other} both build {out}. Change one `out`.")
-            summary = run_build(settings, runner())
+            summary = run_build(resolve_build(settings), runner())
             parts.append(f"Unchanged: {summary.out}" if summary.unchanged else str(summary))
         except RelgridError as error:
             parts.append(f"Failed, and left as it was: the build of {file}\n{error}")
@@ -32,11 +38,11 @@ def run_refresh(asked: RefreshSettings, runner: Callable[[], Runner]) -> str:
 
 
 def _build_files(config: str | None) -> list[str]:
-    """The file itself, if it has inputs, and those under `builds`."""
+    """Return the file itself, if it has inputs, and those under `builds`."""
     if not (path := find_config(config)):
         raise RelgridError(f"There is no {DEFAULT} here. Name the .toml file of your builds.")
     values = read_config(path)
-    files = [str(path)] * bool(values.get("inputs")) + values.get("builds", [])
+    files = ([str(path)] if values.get("inputs") else []) + values.get("builds", [])
     if not (files and all(map(names_config, files))):
         raise RelgridError(
             f"{path} names no build, or a wrong one. Give it `inputs` and `out`, or list .toml "

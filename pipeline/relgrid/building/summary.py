@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from relgrid.bundle.manifest import Manifest
+from relgrid.bundle.manifest_types import Manifest
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Summary:
 
     def __str__(self) -> str:
         manifest, counts = self.manifest, self.manifest["counts"]
-        rows = [*manifest["splits"].items(), *[("all", counts)] * (len(manifest["splits"]) > 1)]
+        rows = list(manifest["splits"].items())
+        rows += [("all", counts)] if len(rows) > 1 else []
         width = max(len(name) for name in ["split", *manifest["splits"]])
         lines = [f"{'split':<{width}}  {'pairs':>10}  with a link  {'links':>12}"]
         lines += [
@@ -57,7 +58,7 @@ class Summary:
             )
         lines += self.changes
         lines.append(", ".join(f"{step} {seconds:.1f} s" for step, seconds in self.seconds.items()))
-        lines.append(f"Bundle{' (unchanged)' * self.unchanged}: {self.out}")
+        lines.append(f"Bundle{' (unchanged)' if self.unchanged else ''}: {self.out}")
         return "\n".join(lines)
 
 

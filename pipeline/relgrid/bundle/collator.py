@@ -6,11 +6,12 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from relgrid.arrays import Array, Columns, offsets_of, stack
+from relgrid.arrays import Array, offsets_of, stack
 from relgrid.bundle.example import Example, cells_of
 from relgrid.bundle.labels import head_order, label_key
 from relgrid.bundle.store import Store
 from relgrid.bundle.subwords import SIDES, Subwords
+from relgrid.bundle.tables import BatchLinks
 
 NO_LABEL = -100
 """What torch's losses ignore."""
@@ -92,7 +93,7 @@ class Collator:
             links = links.where((first[:, 0] >= 0) & (last[:, 0] >= 0))
         if self.label_numbers:
             batch["labels"] = np.array(
-                [self.label_numbers.get(example.label, NO_LABEL) for example in examples]
+                [self.label_numbers.get(example.label or "", NO_LABEL) for example in examples]
             )
 
         link, p, h = cells_of(links)
@@ -107,12 +108,14 @@ class Collator:
             batch["link_vector_index"] = index[link]
         return {name: torch.from_numpy(values) for name, values in batch.items()}
 
-    def _links(self, examples: Sequence[Example]) -> Columns:
+    def _links(self, examples: Sequence[Example]) -> BatchLinks:
         fields = _FIELDS if self.with_vectors else _FIELDS[:-1]
         rows = [
             (example.part.links, example.part.rows("links", example.row)) for example in examples
         ]
-        links = stack([Columns({name: part[name][span] for name in fields}) for part, span in rows])
+        links = stack(
+            [BatchLinks({name: part[name][span] for name in fields}) for part, span in rows]
+        )
         return links.plus(
             example=np.arange(len(rows)).repeat([span.stop - span.start for _, span in rows])
         )

@@ -4,20 +4,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, spread
-from relgrid.bundle.grid import grid_html
+from relgrid.arrays import Array, expand_ranges
+from relgrid.bundle.grid_html import grid_html
 from relgrid.bundle.link import Fact, Link
 from relgrid.bundle.store import Part, Store
-from relgrid.templates import wording
+from relgrid.bundle.tables import FoundFacts, Spans, StoredLinks
+from relgrid.text.templates import wording
 
 Direction = Literal["both", "forward", "backward"]
 KIM_FEATURES = ("synonym", "antonym", "hypernym", "hyponym", "co-hyponym")
 
 
-def cells_of(links: Columns) -> tuple[Array, Array, Array]:
-    """(link, premise position, hypothesis position) for every cell that the links cover."""
-    link, p = spread(links.p_start, links.p_end)
-    row, h = spread(links.h_start[link], links.h_end[link])
+def cells_of(links: StoredLinks) -> tuple[Array, Array, Array]:
+    """Return (link, premise position, hypothesis position) for every cell that the links cover."""
+    link, p = expand_ranges(links.p_start, links.p_end)
+    row, h = expand_ranges(links.h_start[link], links.h_end[link])
     return link[row], p[row], h
 
 
@@ -57,9 +58,9 @@ class Example:
     def _repr_html_(self) -> str:
         return grid_html(self)
 
-    def offsets(self, side: str) -> Columns:
-        """`start` and `end` of each token of the "premise" or the "hypothesis", in characters."""
-        return self.part.items(f"{side}_tokens", self.row)
+    def offsets(self, side: str) -> Spans:
+        """Return the characters of each token of the "premise" or the "hypothesis"."""
+        return Spans(self.part.items(f"{side}_tokens", self.row))
 
     @property
     def premise_tokens(self) -> list[str]:
@@ -71,7 +72,7 @@ class Example:
 
     @property
     def token_rows(self) -> Array | None:
-        """[P] each premise token's row in `premise_rows`, for a table."""
+        """Return [P] each premise token's row in `premise_rows`, for a table."""
         if (rows := self.premise_rows) is None:
             return None
         return (
@@ -84,8 +85,8 @@ class Example:
         return self.offsets("premise").size, self.offsets("hypothesis").size
 
     @property
-    def link_arrays(self) -> Columns:
-        """The stored fields of the links, and `relation`, `triple` and `vector` as row numbers."""
+    def link_arrays(self) -> StoredLinks:
+        """Return the links' stored fields, and the rows of their relation, triple and vector."""
         return self.part.links.take(self.part.rows("links", self.row))
 
     @property
@@ -118,17 +119,23 @@ class Example:
 
     @property
     def facts(self) -> list[Fact]:
-        """Best first. The gold fact is among them only if the search found it."""
+        """Return the retrieved facts, best first.
+
+        The gold fact is among them only if it was found.
+        """
         if "facts" not in self.part.columns:
             return []
-        found, table = self.part.items("facts", self.row), self.store.free_facts
+        found, table = FoundFacts(self.part.items("facts", self.row)), self.store.facts
         rows = table.take(table["fact_id"].to_numpy().searchsorted(found.fact_id)).to_pylist()
         return [
             Fact(score=score, **row) for row, score in zip(rows, found.score.tolist(), strict=True)
         ]
 
     def relation_matrix(self, direction: Direction = "both", by_relation: bool = False) -> Array:
-        """[P, H] of bool, or [P, H, relations]. A symmetric link counts in either direction."""
+        """Return [P, H] of bool, or [P, H, relations].
+
+        A symmetric link counts in either direction.
+        """
         links = self._directed(direction)
         link, p, h = cells_of(links)
         matrix = np.zeros((*self.shape, len(self.store.symmetric) if by_relation else 1), bool)
@@ -136,7 +143,7 @@ class Example:
         return matrix if by_relation else matrix[..., 0]
 
     def relation_tensor(self, direction: Direction = "both") -> Array:
-        """[P, H, D] of float32: the mean vector of each cell's links, and 0 where it has none."""
+        """Return [P, H, D] of float32: each cell's mean link vector, or 0 if it has none."""
         vectors, links = self.store.vectors, self._directed(direction)
         link, p, h = cells_of(links)
         counts = np.zeros(self.shape, np.float32)
@@ -146,12 +153,12 @@ class Example:
         return tensor
 
     def kim_features(self) -> Array:
-        """[P, H, 5] in the order of KIM_FEATURES. A hypernym is the hypothesis's word."""
+        """Return [P, H, 5] in the order of KIM_FEATURES. A hypernym is the hypothesis's word."""
         links = self.link_arrays
         names = np.array([relation["name"] for relation in self.store.manifest["relations"]])[
             links.relation
         ]
-        hops = self.store.facts.hops[links.triple]
+        hops = self.store.triple_index.hops[links.triple]
         kind_of = np.isin(names, ("IsA", "InstanceOf")) * (1 - hops / 8)
         values = np.stack(
             [
@@ -169,7 +176,10 @@ class Example:
         return features
 
     def to_networkx(self) -> Any:
-        """A MultiDiGraph. A node is (side, first token, end token); an edge runs head to tail."""
+        """Return a MultiDiGraph.
+
+        A node is (side, first token, end token); an edge runs head to tail.
+        """
         import networkx
 
         graph = networkx.MultiDiGraph(id=self.id)
@@ -186,7 +196,7 @@ class Example:
             text[start:end] for start, end in zip(at.start.tolist(), at.end.tolist(), strict=True)
         ]
 
-    def _directed(self, direction: Direction) -> Columns:
+    def _directed(self, direction: Direction) -> StoredLinks:
         links = self.link_arrays
         if direction == "both":
             return links

@@ -4,7 +4,6 @@ import operator
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +12,8 @@ import pyarrow as pa
 
 from relgrid.arrays import Array
 from relgrid.bundle.example import Example
-from relgrid.bundle.store import Part, Store
-from relgrid.bundle.versions import pin
+from relgrid.bundle.store import SplitFiles, Store
+from relgrid.bundle.versions import pin_version
 
 if TYPE_CHECKING:
     from relgrid.bundle.collator import Collator
@@ -22,25 +21,16 @@ if TYPE_CHECKING:
 
 
 def open(path: str | os.PathLike[str]) -> "Bundle":
-    """The bundle as it is now. A later rebuild does not change what this one reads."""
-    return Bundle(Store(*pin(Path(path).expanduser())))
+    """Return the bundle as it is now. A later rebuild does not change what this one reads."""
+    return Bundle(Store(*pin_version(Path(path).expanduser())))
 
 
-class Split(Sequence[Example]):
-    def __init__(self, store: Store, name: str) -> None:
-        self.store, self.name = store, name
-        self.files = store.files(f"examples/split={name}")
-        sizes = (store.manifest["files"][file]["rows"] for file in self.files)
-        self.starts = list(accumulate(sizes, initial=0))
-
+class Split(SplitFiles, Sequence[Example]):
     def __repr__(self) -> str:
         return f"Split({self.name!r}, {len(self):,} pairs)"
 
-    def __len__(self) -> int:
-        return self.starts[-1]
-
     def __getitem__(self, index: Any) -> Any:
-        """Keeps each file that it has read in memory."""
+        """Return an example, or a list for a slice. Each file that is read stays in memory."""
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
         row = operator.index(index)
@@ -56,7 +46,7 @@ class Split(Sequence[Example]):
             yield from (Example(self.store, part, row) for row in range(len(part)))
 
     def group_starts(self) -> Array:
-        """The first row of each question. A pair that is no choice counts as its own."""
+        """Return the first row of each question. A pair that is no choice counts as its own."""
         if not self.store.manifest["counts"].get("questions"):
             return np.arange(len(self))
         import pyarrow.compute as pc
@@ -65,10 +55,6 @@ class Split(Sequence[Example]):
         differs = pc.not_equal(group[1:], group[:-1]).fill_null(True)
         return np.flatnonzero(np.concatenate([[True], differs.to_numpy()]))
 
-    def read_part(self, file: str) -> Part:
-        """Without keeping it."""
-        return self.store.parts.get(file) or Part(self.store, file)
-
     def stream(
         self,
         shuffle: bool = False,
@@ -76,7 +62,7 @@ class Split(Sequence[Example]):
         rank: int | None = None,
         world_size: int | None = None,
     ) -> "Stream":
-        """A torch IterableDataset for ranks and workers. It holds one file at a time."""
+        """Return a torch IterableDataset for ranks and workers. It holds one file at a time."""
         from relgrid.bundle import accelerate_hook
         from relgrid.bundle.streaming import Stream
 
@@ -90,7 +76,7 @@ class Split(Sequence[Example]):
         return self.to_arrow().to_pandas()
 
     def to_huggingface(self) -> Any:
-        """A `datasets.Dataset`."""
+        """Return a `datasets.Dataset`."""
         from datasets import Dataset
 
         fingerprint = (
@@ -105,7 +91,8 @@ class Bundle(Mapping[str, Split]):
         self.store, self.manifest = store, store.manifest
         self.labels: list[str] = self.manifest["labels"]
         self.relations: list[str] = [relation["name"] for relation in self.manifest["relations"]]
-        self.dimension: int | None = (self.manifest["encoder"] or {}).get("dimension")
+        encoder = self.manifest["encoder"]
+        self.dimension: int | None = encoder["dimension"] if encoder else None
         self.has_questions = bool(self.manifest["counts"].get("questions"))
         self._splits = {name: Split(store, name) for name in self.manifest["splits"]}
 
@@ -129,20 +116,23 @@ class Bundle(Mapping[str, Split]):
 
     @property
     def facts(self) -> pa.Table:
-        return self.store.free_facts
+        return self.store.facts
 
     @property
     def vectors(self) -> Array:
-        """[sentences, D], read-only, in the order of `vector_ids`."""
+        """Return [sentences, D], read-only, in the order of `vector_ids`."""
         return self.store.vectors
 
     @property
     def vector_ids(self) -> Array:
-        """Ascending."""
+        """Return the ids of the vectors, in ascending order."""
         return self.store.vector_ids
 
     def collator(self, tokenizer: Any = None, **options: Any) -> "Collator":
-        """A `collate_fn` for a DataLoader. `Collator` lists the options and a batch's tensors."""
+        """Return a `collate_fn` for a DataLoader.
+
+        `Collator` lists the options and a batch's tensors.
+        """
         from relgrid.bundle.collator import Collator
 
         return Collator(self.store, tokenizer, **options)

@@ -2,6 +2,7 @@
 
 import weakref
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array, Columns
-from relgrid.bundle.manifest import Manifest
+from relgrid.bundle.manifest_types import Manifest
+from relgrid.bundle.tables import StoredLinks, TripleIndex
 from relgrid.bundle.versions import hold
 from relgrid.errors import RelgridError
 
@@ -60,17 +62,17 @@ class Store:
         return self.table("triples").combine_chunks()
 
     @cached_property
-    def facts(self) -> Columns:
-        """triple_id, relation (its number in the manifest) and hops, for every triple."""
+    def triple_index(self) -> TripleIndex:
+        """Return triple_id, relation (its number in the manifest) and hops, for every triple."""
         table = self.table("triples", ["triple_id", "relation", "hops"])
         names = table["relation"].combine_chunks().dictionary_encode()
         number = {relation["name"]: n for n, relation in enumerate(self.manifest["relations"])}
         numbers = np.array([number[name] for name in names.dictionary.to_pylist()], np.int32)
         columns = {name: table[name].to_numpy() for name in ("triple_id", "hops")}
-        return Columns(columns, relation=numbers[names.indices.to_numpy()])
+        return TripleIndex(columns, relation=numbers[names.indices.to_numpy()])
 
     @cached_property
-    def free_facts(self) -> pa.Table:
+    def facts(self) -> pa.Table:
         return self.table("facts").combine_chunks()
 
     @cached_property
@@ -88,6 +90,7 @@ class Store:
     @cached_property
     def vectors(self) -> Array:
         rows, encoder = len(self.vector_ids), self.manifest["encoder"]
+        assert encoder
         vectors, at = np.empty((rows, encoder["dimension"]), encoder["type"]), 0
         for name in self.files("vectors"):
             for chunk in self.read(name, ["embedding"])["embedding"].chunks:
@@ -123,14 +126,31 @@ class Part:
         return self._nested[column][1].take(self.rows(column, row))
 
     @cached_property
-    def links(self) -> Columns:
-        """With `triple` and `vector`, their rows in those tables, and the triple's relation."""
-        links = self._nested["links"][1]
-        triple = self.store.facts.triple_id.searchsorted(links.triple_id).astype(np.int32)
-        links = links.plus(triple=triple, relation=self.store.facts.relation[triple])
+    def links(self) -> StoredLinks:
+        """Return the links, with their rows in the triples and the vectors, and their relations."""
+        links = StoredLinks(self._nested["links"][1])
+        triple = self.store.triple_index.triple_id.searchsorted(links.triple_id).astype(np.int32)
+        links = links.plus(triple=triple, relation=self.store.triple_index.relation[triple])
         if self.store.manifest["encoder"]:
             links["vector"] = self.store.vector_ids.searchsorted(links.vector_id).astype(np.int32)
         return links
+
+
+class SplitFiles:
+    """The files of one split, and the number of the first pair in each."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self.store, self.name = store, name
+        self.files = store.files(f"examples/split={name}")
+        sizes = (store.manifest["files"][file]["rows"] for file in self.files)
+        self.starts = list(accumulate(sizes, initial=0))
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def read_part(self, file: str) -> Part:
+        """Return one file's examples, without keeping them in the store."""
+        return self.store.parts.get(file) or Part(self.store, file)
 
 
 def _flat(lists: pa.ListArray) -> tuple[Array, Columns]:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,17 +9,14 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from relgrid.arrays import Array, offsets_of
 from relgrid.bundle.example import Example
-from relgrid.bundle.store import Part
-
-if TYPE_CHECKING:
-    from relgrid.bundle.reader import Split
+from relgrid.bundle.store import Part, SplitFiles
 
 
 class Stream(IterableDataset[Example]):
     """Every pair goes to exactly one worker of one rank. Ranks differ by at most one pair."""
 
     def __init__(
-        self, split: "Split", shuffle: bool, seed: int, rank: int | None, world_size: int | None
+        self, split: SplitFiles, shuffle: bool, seed: int, rank: int | None, world_size: int | None
     ) -> None:
         self.split, self.shuffle, self.seed = split, shuffle, seed
         self._rank, self._world_size = rank, world_size
@@ -32,7 +28,10 @@ class Stream(IterableDataset[Example]):
         self._evens_batches = torch.zeros((), dtype=torch.bool).share_memory_()
 
     def __getstate__(self) -> dict[str, object]:
-        """A spawned worker has no process group to ask for its rank."""
+        """Return the state to pickle, with the rank settled.
+
+        A spawned worker has no process group to ask for its rank.
+        """
         rank, world_size = self.place()
         known = {"_rank": rank, "_world_size": world_size} if world_size > 1 else {}
         return self.__dict__ | known

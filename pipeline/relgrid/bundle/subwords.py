@@ -55,7 +55,7 @@ class Subwords:
         self._known_size = 0
 
     def encode(self, examples: Sequence[Example]) -> tuple[dict[str, Array], list[list[Array]]]:
-        """The model's inputs, and for each side and example [words, 2] as positions in them.
+        """Return the model's inputs, and for each side and example [words, 2] as positions in them.
 
         A word that truncation cuts, wholly or in part, has the range (-1, -1).
         """
@@ -93,7 +93,7 @@ class Subwords:
         return inputs, words
 
     def _kept(self, p: int, h: int) -> tuple[int, int]:
-        """Hugging Face's `longest_first`."""
+        """Return how many subwords each side keeps under Hugging Face's `longest_first`."""
         shorter = min(p, h, self.room // 2) if p + h > self.room else min(p, h)
         longer = min(max(p, h), self.room - shorter)
         return (longer, shorter) if p > h else (shorter, longer)

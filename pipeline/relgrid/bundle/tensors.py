@@ -10,7 +10,7 @@ Batch = Mapping[str, Tensor]
 
 
 def dense_relations(batch: Batch) -> Tensor:
-    """The mean vector of each cell's links: [B, P, H, D] at word level, else [B, L, L, D]."""
+    """Return each cell's mean link vector: [B, P, H, D] at word level, else [B, L, L, D]."""
     names = ("premise_mask", "hypothesis_mask") if "premise_mask" in batch else ("input_ids",) * 2
     (size, rows), (_, columns) = (batch[name].shape for name in names)
     vectors = batch["link_vectors"][batch["link_vector_index"]] * link_shares(batch)[:, None]
@@ -35,7 +35,7 @@ class LinkPooling(nn.Module):
         batch: Batch,
         side: Literal["premise", "hypothesis", "both"] = "premise",
     ) -> Tensor:
-        """[B, queries, keys] or [B, heads, queries, keys] -> [B, queries, output_size].
+        """Pool the links under attention [B, (heads,) queries, keys] -> [B, queries, output_size].
 
         `side` is the side of the queries. "both" suits self-attention over the joint input.
         Heads are averaged.
@@ -58,7 +58,7 @@ class LinkPooling(nn.Module):
 
 
 def link_shares(batch: Batch) -> Tensor:
-    """One over the number of links in each entry's cell."""
+    """Return one over the number of links in each entry's cell."""
     example, p, h = batch["link_index"].unbind(1)
     _, cell, counts = torch.unique(
         example << 40 | p << 20 | h, return_inverse=True, return_counts=True

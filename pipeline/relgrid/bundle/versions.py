@@ -19,11 +19,12 @@ from itertools import count, product
 from pathlib import Path
 from typing import IO
 
-from relgrid.bundle.manifest import MANIFEST, Manifest, NotABundle, read_manifest
+from relgrid.bundle.manifest import MANIFEST, NotABundle, read_manifest
+from relgrid.bundle.manifest_types import Manifest
 from relgrid.bundle.schema import TABLES
 from relgrid.errors import RelgridError
-from relgrid.files import files_under, remove_matching
-from relgrid.locks import locked
+from relgrid.runtime.files import files_under, remove_matching
+from relgrid.runtime.locks import locked
 
 VERSIONS, CURRENT, GRAPH = ".versions", ".current", "graph"
 GRAPH_FILES = r"(\w+\.\w+\.npy|notes\.json|relgrid-checks\.json)"
@@ -37,8 +38,8 @@ _OWN_FILES = re.compile(
 log = logging.getLogger("relgrid")
 
 
-def pin(folder: Path) -> tuple[Manifest, Path, IO[bytes]]:
-    """(manifest, the folder of its files, a file that keeps them in place while it is open)."""
+def pin_version(folder: Path) -> tuple[Manifest, Path, IO[bytes]]:
+    """Return (manifest, the folder of its files, a file that keeps them there while open)."""
     while True:
         manifest = read_manifest(folder)
         root = folder / VERSIONS / manifest["version"]
@@ -61,7 +62,10 @@ def hold(root: Path) -> IO[bytes]:
 
 
 def check_destination(out: Path) -> Manifest | None:
-    """The manifest of the bundle there, if any. Refuses whatever is not relgrid's to replace."""
+    """Return the manifest of the bundle there, if any.
+
+    Refuses whatever is not relgrid's to replace.
+    """
     if out.is_dir():
         names = {path.name for path in out.iterdir() if not _is_our_link(path)}
         try:
@@ -100,7 +104,7 @@ def claim(out: Path) -> Iterator[Manifest | None]:
 
 @contextmanager
 def new_version(out: Path, key: str) -> Iterator[tuple[Path, str, Manifest | None]]:
-    """Within `claim`, yields (an empty folder, its version's name, the manifest that it replaces).
+    """Yield (an empty folder, its version's name, the manifest that it replaces), within `claim`.
 
     When the block ends without an error, that folder becomes the bundle.
     """
@@ -195,7 +199,7 @@ def _prune(versions: Path, keep: str) -> None:
 
 
 def _is_ours(path: Path, manifest: Manifest | None) -> bool:
-    """Our link, or what a copy that followed it holds. A user may add a folder named "facts"."""
+    """Return whether the path is our link, or a copy of what it led to, and no user's folder."""
     listed = [MANIFEST, *manifest["files"]] if manifest else []
     return _is_our_link(path) or any(name.partition("/")[0] == path.name for name in listed)
 

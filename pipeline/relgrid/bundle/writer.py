@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array
-from relgrid.bundle.manifest import FORMAT, MANIFEST, Manifest, file_digest
+from relgrid.bundle.manifest import FORMAT, MANIFEST
+from relgrid.bundle.manifest_types import Contents, FileEntry, Manifest
+from relgrid.runtime.digests import file_digest
 
 SPLIT_LIST = ".huggingface.yaml"
 
@@ -29,7 +30,7 @@ def write_table(table: pa.Table, path: Path) -> None:
 
 
 def write_vectors(sentences: pa.Table, vectors: Array, path: Path) -> None:
-    """Vectors hardly compress, so they are stored as they are."""
+    """Write sentences with their vectors, which are not compressed as they hardly would be."""
     embedding = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
     pq.write_table(
         sentences.append_column("embedding", embedding),
@@ -43,7 +44,7 @@ def write_vectors(sentences: pa.Table, vectors: Array, path: Path) -> None:
 
 
 def write_split_list(examples: Path, splits: Iterable[str]) -> None:
-    """Tell `datasets.load_dataset` which files make which split. JSON is valid YAML."""
+    """Write which files make which split, for `datasets.load_dataset`. JSON is valid YAML."""
     files: dict[str, str] = {}
     for split in sorted(splits, key=lambda name: not re.fullmatch(r"\w+", name)):
         name = re.sub(r"\W", "_", split)
@@ -55,11 +56,11 @@ def write_split_list(examples: Path, splits: Iterable[str]) -> None:
     (examples / SPLIT_LIST).write_text(json.dumps(card, ensure_ascii=False) + "\n", "utf-8")
 
 
-def write_manifest(folder: Path, contents: Manifest) -> None:
-    """Adds the format and a list of every file in the folder."""
+def write_manifest(folder: Path, contents: Contents) -> None:
+    """Write the manifest, with the format and a list of every file in the folder."""
 
-    def describe(path: Path) -> tuple[str, dict[str, Any]]:
-        about: dict[str, Any] = {"sha256": file_digest(path), "bytes": path.stat().st_size}
+    def describe(path: Path) -> tuple[str, FileEntry]:
+        about: FileEntry = {"sha256": file_digest(path), "bytes": path.stat().st_size}
         if path.suffix == ".parquet":
             about["rows"] = pq.read_metadata(path).num_rows
         return path.relative_to(folder).as_posix(), about
@@ -68,5 +69,5 @@ def write_manifest(folder: Path, contents: Manifest) -> None:
         files = dict(
             pool.map(describe, sorted(path for path in folder.rglob("*") if path.is_file()))
         )
-    manifest = {"format": FORMAT} | contents | {"files": files}
+    manifest: Manifest = {"format": FORMAT, **contents, "files": files}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")

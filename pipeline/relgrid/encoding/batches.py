@@ -11,7 +11,7 @@ from relgrid.arrays import Array, chunks_of, number_items, offsets_of, rows_of
 
 
 def plain_copy(tokenizer: Tokenizer) -> Tokenizer:
-    """One that neither pads nor cuts."""
+    """Return a copy of the tokenizer that neither pads nor cuts."""
     copy = Tokenizer.from_str(tokenizer.to_str())
     copy.no_padding()
     copy.no_truncation()
@@ -29,7 +29,7 @@ class Batcher:
         )
 
     def batches(self, texts: Sequence[str], tokens: int) -> Iterator[tuple[Array, Array]]:
-        """(positions in `texts`, their ids [batch, length]), of at most about `tokens` ids."""
+        """Yield (positions in `texts`, their ids [batch, length]), up to about `tokens` ids."""
         ids, offsets = self._by_word(texts) if self.by_word else self._tokenize(texts, True)
         lengths = np.diff(offsets)
         for length in np.unique(lengths)[::-1].tolist():
@@ -47,7 +47,10 @@ class Batcher:
         )
 
     def _by_word(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """WordPiece never looks across a space, and triples reuse few words: split each once."""
+        """Return (ids, offsets) as `_tokenize` does, word by word.
+
+        WordPiece never looks across a space, and triples reuse few words: split each once.
+        """
         words, word = number_items(" ".join(texts).split(" "))
         pieces, piece_offsets = self._tokenize(words, False)
         text_ends = offsets_of(np.array([text.count(" ") + 1 for text in texts]))

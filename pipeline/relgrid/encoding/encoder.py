@@ -10,15 +10,17 @@ import torch
 from torch import Tensor
 
 from relgrid.arrays import Array
-from relgrid.encoding import devices, fused
-from relgrid.encoding.engine import Engine, survive
-from relgrid.encoding.models import Model, loading
+from relgrid.encoding import fused
+from relgrid.encoding.engine import Engine, raise_unless_out_of_memory
 from relgrid.encoding.networks import Network, first_accurate, networks, number_types
 from relgrid.encoding.plain import PlainModel, read_plain
 from relgrid.errors import RelgridError
-from relgrid.settings import EncoderSettings
+from relgrid.runtime import devices
+from relgrid.runtime.hub import Pretrained
+from relgrid.runtime.model_loading import loading
+from relgrid.settings.encoder import EncoderSettings
 
-_PROBES = [
+_SAMPLES = [
     f"{head} {phrase} {tail}"
     for head, tail in (
         ("dog", "animal"),
@@ -31,9 +33,12 @@ _PROBES = [
 
 
 class Encoder:
-    def __init__(self, model: Model, settings: EncoderSettings) -> None:
+    def __init__(
+        self, model: Pretrained, settings: EncoderSettings, device: str | None = None
+    ) -> None:
+        """Load the model. `device` picks one of several that the settings name."""
         self.model, self.settings = model, settings
-        self.device, self.stock_batch = devices.choose_device(settings.device), 256
+        self.device, self.stock_batch = devices.choose_device(device or settings.device), 256
         self.plain = read_plain(model) if self.device.type == "cpu" else None
         found = None
         # Damaged weights get their message from the library.
@@ -51,19 +56,26 @@ class Encoder:
             return loaded.float().eval()
 
     def encode(self, texts: Sequence[str]) -> Array:
-        """[texts, dimension] in float32."""
+        """Return the texts' vectors, [texts, dimension] in float32."""
         if self.network is None:
             return self._encode_in_float32(texts)
         vectors = np.full((len(texts), self.dimension), np.nan, np.float32)
-        sure = [row for row, text in enumerate(texts) if not (self.trips_on_stops and "." in text)]
+        sure = [
+            row
+            for row, text in enumerate(texts)
+            if not (self.needs_float32_for_periods and "." in text)
+        ]
         vectors[sure] = self._encode_with(self.network, [texts[row] for row in sure])
         if rest := np.flatnonzero(~np.isfinite(vectors).all(1)).tolist():
             vectors[rest] = self._encode_in_float32([texts[row] for row in rest])
         return vectors
 
     @cached_property
-    def trips_on_stops(self) -> bool:
-        """To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it."""
+    def needs_float32_for_periods(self) -> bool:
+        """Return whether a text with a period must be encoded in float32.
+
+        To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it.
+        """
         config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
         return config["model_type"] == "mpnet" and not self.path.startswith("float32")
 
@@ -81,11 +93,11 @@ class Encoder:
             for name, dtype in number_types(self.device, self.settings.precision).items()
         ]
         self.exact = fusing[-1][1]
-        return self._first_accurate(fusing, self._encode_in_float32(_PROBES))
+        return self._first_accurate(fusing, self._encode_in_float32(_SAMPLES))
 
     def _of_stock(self) -> tuple[str, Network] | None:
         self.plain = None
-        stock, expected = self.stock, self._encode_in_float32(_PROBES)
+        stock, expected = self.stock, self._encode_in_float32(_SAMPLES)
         self.prompt = stock.prompts.get(stock.default_prompt_name, "")
         self.dimension = expected.shape[1]
         model = getattr(stock[0], "auto_model", None)
@@ -98,7 +110,7 @@ class Encoder:
     def _first_accurate(
         self, candidates: Iterable[tuple[str, Network]], expected: Array
     ) -> tuple[str, Network] | None:
-        return first_accurate(candidates, partial(self._encode_with, texts=_PROBES), expected)
+        return first_accurate(candidates, partial(self._encode_with, texts=_SAMPLES), expected)
 
     def _encode_with(self, network: Network, texts: Sequence[str]) -> Array:
         prompted = [self.prompt + text for text in texts]
@@ -125,6 +137,6 @@ class Encoder:
                 )
                 break
             except (RuntimeError, MemoryError) as error:
-                survive(error, self.device, self.stock_batch)
+                raise_unless_out_of_memory(error, self.device, self.stock_batch)
                 self.stock_batch //= 2
         return vectors.astype(np.float32, copy=False)

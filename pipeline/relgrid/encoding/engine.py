@@ -11,9 +11,10 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from relgrid.arrays import Array
-from relgrid.encoding import devices, fused
+from relgrid.encoding import fused
 from relgrid.encoding.batches import Batcher
 from relgrid.errors import RelgridError
+from relgrid.runtime import devices
 
 GPU_BATCH_TOKENS = 65_536
 TOKENIZED_AT_ONCE = 16_384
@@ -29,7 +30,7 @@ class Engine:
         self.batch_tokens = fused.BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
 
     def run(self, texts: Sequence[str], compute: Compute, width: int) -> Array:
-        """[texts, width] in float32. This thread tokenizes while the workers compute."""
+        """Return what `compute` gives, [texts, width] in float32. Tokenizing overlaps it."""
         results = np.empty((len(texts), width), np.float32)
 
         def fill(rows: Array, ids: Array) -> None:
@@ -47,7 +48,10 @@ class Engine:
 
     @contextmanager
     def _workers(self) -> Iterator[ThreadPoolExecutor]:
-        """On a CPU each core takes whole batches, which beats sharing each small product."""
+        """Yield a pool of workers for the device.
+
+        On a CPU each core takes whole batches, which beats sharing each small product.
+        """
         threads = torch.get_num_threads()
         count = threads if self.device.type == "cpu" else 1
         pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
@@ -63,14 +67,14 @@ class Engine:
             try:
                 return compute(torch.from_numpy(ids).to(self.device)).float().cpu().numpy()
             except (RuntimeError, MemoryError) as error:
-                survive(error, self.device, len(ids))
+                raise_unless_out_of_memory(error, self.device, len(ids))
                 self.batch_tokens = min(self.batch_tokens, ids.size // 2)
         halves = np.array_split(ids, 2)
         return np.concatenate([self._within_memory(compute, half) for half in halves])
 
 
-def survive(error: BaseException, device: torch.device, batch: int) -> None:
-    """Returns only if a smaller batch may fit."""
+def raise_unless_out_of_memory(error: BaseException, device: torch.device, batch: int) -> None:
+    """Raise the error, unless memory ran out and a smaller batch may fit."""
     if not devices.is_out_of_memory(error):
         raise error
     if batch == 1:

@@ -54,7 +54,7 @@ class FusedModel:
         return self.layers[-1](hidden, length, bias, place * batch + row)
 
     def _embed(self, ids: Tensor) -> Tensor:
-        """[length, batch] -> [length, batch, width]."""
+        """Return the input embeddings: [length, batch] -> [length, batch, width]."""
         own = _under(self.weights, "embeddings.")
         places = torch.arange(len(ids))[:, None]
         if self.config["model_type"] != "bert":
@@ -68,7 +68,7 @@ class FusedModel:
         return layer_norm(total, scale.shape, scale, shift, self.config["layer_norm_eps"])
 
     def _position_bias(self, length: int) -> Tensor:
-        """[heads, length, length]. Distances from 8 to 128 share 8 buckets, on a log scale."""
+        """Return MPNet's bias, [heads, length, length]. Distances from 8 to 128 share 8 buckets."""
         ahead = torch.arange(length) - torch.arange(length)[:, None]
         far = 8 + ((ahead.abs().clamp(min=8) / 8).log() / math.log(128 / 8) * 8).long()
         buckets = torch.where(ahead.abs() < 8, ahead.abs(), far.clamp(max=15)) + 16 * (ahead > 0)
@@ -122,7 +122,7 @@ class _Layer:
     def __call__(
         self, hidden: Tensor, length: int, bias: Tensor | None, rows: Tensor | None = None
     ) -> Tensor:
-        """With `rows`, the other rows are only attended to."""
+        """Return the layer's output. With `rows`, the other rows are only attended to."""
         q, k, v = (
             self.qkv(hidden).view(length, -1, 3, self.head_width).permute(2, 1, 0, 3).contiguous()
         )

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from relgrid.arrays import Array
-from relgrid.encoding import devices, fused
+from relgrid.encoding import fused
+from relgrid.runtime import devices
 
 MIN_COSINE = 0.9997
 log = logging.getLogger("relgrid")
@@ -18,7 +19,7 @@ log = logging.getLogger("relgrid")
 
 class Network(Protocol):
     def __call__(self, ids: Tensor, only: Tensor | None = None) -> Tensor:
-        """[batch, length] -> [batch, length, width], or [places, width] where `only` is true."""
+        """Return [batch, length, width] of states, or [places, width] where `only` is true."""
 
 
 def number_types(device: torch.device, precision: str) -> dict[str, torch.dtype]:
@@ -27,7 +28,7 @@ def number_types(device: torch.device, precision: str) -> dict[str, torch.dtype]
 
 
 def networks(model: Any, device: torch.device, precision: str) -> Iterator[tuple[str, Network]]:
-    """Of a Hugging Face base model in float32, by name, the fastest first."""
+    """Yield the named ways to run a Hugging Face base model in float32, the fastest first."""
     config = model.config.to_dict()
     for name, dtype in number_types(device, precision).items():
         if device.type == "cpu" and fused.can_fuse(config):

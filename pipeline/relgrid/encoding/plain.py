@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from relgrid.encoding import fused
-from relgrid.encoding.models import Model, local_folder
+from relgrid.runtime.hub import Pretrained, local_folder
 
 _MODULES = [("Transformer", ""), ("Pooling", "1_Pooling"), ("Normalize", "2_Normalize")]
 _NORMALIZER = {
@@ -31,7 +31,7 @@ class PlainModel(NamedTuple):
     normalizes: bool
 
 
-def read_plain(model: Model) -> PlainModel | None:
+def read_plain(model: Pretrained) -> PlainModel | None:
     try:
         return _read(local_folder(model))
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):

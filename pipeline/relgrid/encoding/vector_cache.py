@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from relgrid.arrays import Array, present
-from relgrid.cache import Cache, digest, is_whole, read_notes
-from relgrid.encoding.models import Model
+from relgrid.arrays import Array, is_in_sorted
+from relgrid.runtime.cache import Cache, is_intact, read_notes
+from relgrid.runtime.digests import digest
+from relgrid.runtime.hub import Pretrained
 
 VERSION = 2
 
@@ -15,7 +16,7 @@ VERSION = 2
 class VectorCache:
     """Ids are always passed and stored in ascending order. A build calls `check` first."""
 
-    def __init__(self, cache: Cache, model: Model, precision: str) -> None:
+    def __init__(self, cache: Cache, model: Pretrained, precision: str) -> None:
         self.cache = cache
         self.kind = f"vectors/{digest(VERSION, model.revision, precision)}"
 
@@ -25,8 +26,8 @@ class VectorCache:
     def check(self, ids: Array) -> None:
         """Discard damaged segments. Only those that hold some of `ids` are read in full."""
         for segment in self.segments():
-            if not is_whole(segment, unread=["vectors.npy"]) or (
-                len(_shared(ids, segment)[0]) and not is_whole(segment)
+            if not is_intact(segment, unread=["vectors.npy"]) or (
+                len(_shared(ids, segment)[0]) and not is_intact(segment)
             ):
                 self.cache.discard_if_damaged(self.kind, segment.name)
 
@@ -62,11 +63,11 @@ class VectorCache:
 
 
 def _shared(ids: Array, segment: Path) -> tuple[Array, Array]:
-    """(places in `ids`, rows in the segment) of the ids in both."""
+    """Return (places in `ids`, rows in the segment) of the ids in both."""
     stored = np.load(segment / "ids.npy", mmap_mode="r")
     first, last = (
         (stored.searchsorted(ids[0]), stored.searchsorted(ids[-1], "right")) if len(ids) else (0, 0)
     )
     places = ids.searchsorted(stored[first:last])
-    found = present(ids, stored[first:last], places).nonzero()[0]
+    found = is_in_sorted(ids, stored[first:last], places).nonzero()[0]
     return places[found], found + first

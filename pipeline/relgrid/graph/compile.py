@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from relgrid.arrays import Array, Columns, stack
-from relgrid.cache import Cache, digest
+from relgrid.arrays import Array, stack
 from relgrid.errors import RelgridError
 from relgrid.graph import scores, store
 from relgrid.graph.foreign import (
@@ -22,14 +21,24 @@ from relgrid.graph.foreign import (
 )
 from relgrid.graph.neighbours import find_neighbours
 from relgrid.graph.spellings import index_spellings
+from relgrid.graph.tables import (
+    ByKey,
+    ByTerm,
+    Reach,
+    Senses,
+    Spellings,
+    Terms,
+)
 from relgrid.graph.wordnet_rules import Rules
 from relgrid.graph.wordnet_tables import WordNet
-from relgrid.languages.folding import fold_term
-from relgrid.relations import relation_key, relation_table
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest
 from relgrid.sources.omw import WORDS_FILE
 from relgrid.sources.source import EDGES_FILE, Source
 from relgrid.sources.wordnet import BUILT_IN
-from relgrid.words import text_ids
+from relgrid.text.folding import fold_term
+from relgrid.text.ids import text_ids
+from relgrid.verbalize.relations import relation_key, relation_table
 
 VERSION = 3
 MAX_SOURCES = 60
@@ -81,7 +90,7 @@ def _compile(
         for (number, table), heads, tails in zip(edges.items(), ends[::2], ends[1::2], strict=True)
     ]
     itself = np.arange(count, dtype=np.int32)
-    senses = [store.narrow(Columns(term=itself, node=itself).plus(pos=store.EDGE, score=1))]
+    senses = [store.narrow(Senses(term=itself, node=itself).plus(pos=store.EDGE, score=1))]
     aliases = []
     if foreign and reach:
         synonym, form_of = map(relations.index, ("Synonym", "FormOf"))
@@ -98,18 +107,19 @@ def _compile(
             )
             reach.append(store.narrow(rows.where(rows.score >= scores.FLOOR * wide)))
         store.save_by_term(folder, "families", rules.families(), count)
-    tables = {"reach": stack(reach), "senses": stack(senses)}
+    all_reach, all_senses = stack(reach), stack(senses)
+    tables: dict[str, ByTerm] = {"reach": all_reach, "senses": all_senses}
     if foreign:
         aliases += [sense_aliases(senses[-1], language)] if words else []
         origin = np.zeros(count, np.int64)
         for number, places in added.items():
             origin[sense_terms[places]] |= 1 << number
-        store.save_for_each_term(folder, Columns(language=language, origin=origin))
+        store.save_for_each_term(folder, Terms(language=language, origin=origin))
         tables["aliases"] = stack(aliases)
     if hops == 2:
-        tables["neighbours"] = find_neighbours(tables["reach"], tables["senses"], count)
-    for name, rows in tables.items():
-        store.save_by_term(folder, name, rows, count)
+        tables["neighbours"] = find_neighbours(all_reach, all_senses, count)
+    for name, table in tables.items():
+        store.save_by_term(folder, name, table, count)
     return {
         "method": method,
         "relations": relations,
@@ -121,7 +131,7 @@ def _compile(
 
 
 def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, list[Array]]:
-    """The distinct folded terms in alphabetical order, and each column as their numbers."""
+    """Return the distinct folded terms in alphabetical order, and each column as their numbers."""
     chunks = [chunk for column in columns for chunk in column.chunks]
     encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
     spelled = encoded.dictionary
@@ -140,12 +150,12 @@ def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, 
 def _save_words(
     folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool, foreign: Sequence[str]
 ) -> Array:
-    """Returns each term's language."""
+    """Save the terms and their spellings, and return each term's language."""
     texts = terms.to_pylist()
     language = number_languages(texts, foreign) if foreign else np.zeros(0, np.int16)
     ids = text_ids(texts)
     store.save_terms(folder, terms, ids)
-    tables = {"spellings": Columns(key=ids, term=np.arange(len(ids)))}
+    tables: dict[str, ByKey] = {"spellings": Spellings(key=ids, term=np.arange(len(ids)))}
     if wide:
         tables["spellings"], tables["prefixes"] = index_spellings(texts, ids)
         tables |= {"lexicon": wordnet.lexicon(), "exceptions": wordnet.exceptions()}
@@ -156,13 +166,13 @@ def _save_words(
     return language
 
 
-def _edge_rows(table: pa.Table, heads: Array, tails: Array, numbers: dict[str, int]) -> Columns:
+def _edge_rows(table: pa.Table, heads: Array, tails: Array, numbers: dict[str, int]) -> Reach:
     names = table["relation"].combine_chunks()
     relations = np.array(
         [numbers[relation_key(name)] for name in names.dictionary.to_pylist()], np.int32
     )
     weights = table["weight"].to_numpy().clip(0)
-    rows = Columns(
+    rows = Reach(
         term=heads, node=tails, relation=relations[names.indices.to_numpy()], weight=weights
     )
     rows = rows.plus(score=scores.strength(weights), hops=np.int8(1), pos=np.uint8(store.EDGE))

@@ -6,11 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from relgrid.arrays import Array, Columns, best_of_each, distinct, join, stack
+from relgrid.arrays import Array, best_of_each, distinct, join, stack
 from relgrid.errors import RelgridError
-from relgrid.languages import ENGLISH, prefix, split_term
-from relgrid.languages.profiles import profile
-from relgrid.words import text_ids
+from relgrid.graph.tables import (
+    Aliases,
+    ByTerm,
+    Reach,
+    Senses,
+    Spellings,
+)
+from relgrid.text.ids import text_ids
+from relgrid.text.languages import ENGLISH, prefix, split_term
+from relgrid.text.profiles import profile
 
 MIN_COMMONNESS = 0.5
 """A synset lends the edges of those of its English words that often mean it."""
@@ -32,7 +39,7 @@ def under_asked_codes(edges: pa.Table, asked: Sequence[str]) -> pa.Table:
 
 
 def number_languages(terms: Sequence[str], wanted: Sequence[str]) -> Array:
-    """Each term's language as a number, with 0 for English."""
+    """Return each term's language as a number, with 0 for English."""
     numbers = {ENGLISH: 0}
     found = (numbers.setdefault(split_term(term)[0], len(numbers)) for term in terms)
     language = np.fromiter(found, np.int16, len(terms))
@@ -44,31 +51,34 @@ def number_languages(terms: Sequence[str], wanted: Sequence[str]) -> Array:
     return language
 
 
-def edge_aliases(edges: Columns, language: Array, synonym: int, form_of: int) -> Columns:
-    """A word inherits from its English synonyms, and an inflected form also from its lemma."""
+def edge_aliases(edges: Reach, language: Array, synonym: int, form_of: int) -> Aliases:
+    """Return each foreign word's English synonyms, and a form's lemma, as aliases."""
     same = edges.where(edges.relation == synonym)
-    both = Columns(term=np.r_[same.term, same.node], node=np.r_[same.node, same.term])
+    both = ByTerm(term=np.r_[same.term, same.node], node=np.r_[same.node, same.term])
     english = both.where((language[both.term] > 0) & (language[both.node] == 0))
     within = (language[edges.term] > 0) & (language[edges.term] == language[edges.node])
     forms = edges.where(within & (edges.relation == form_of))
     i, j = join(forms.node, english.term)
-    found = stack([english, forms, Columns(term=forms.term[i], node=english.node[j])])
+    found = stack([english, forms, ByTerm(term=forms.term[i], node=english.node[j])])
     return _once(found).plus(senses=True)
 
 
-def sense_aliases(senses: Columns, language: Array) -> Columns:
-    """A wordnet's word has its synsets already, so it inherits only edges between terms."""
+def sense_aliases(senses: Senses, language: Array) -> Aliases:
+    """Return the English words of each foreign word's synsets as its aliases.
+
+    A wordnet's word has its synsets already, so it inherits only edges between terms.
+    """
     foreign, english = (senses.where((language[senses.term] > 0) == side) for side in (True, False))
     lends = english.score >= MIN_COMMONNESS
     lends[best_of_each(english.node, english.score)] = True
     english = english.where(lends)
     i, j = join(foreign.node, english.node)
-    return _once(Columns(term=foreign.term[i], node=english.term[j])).plus(senses=False)
+    return _once(ByTerm(term=foreign.term[i], node=english.term[j])).plus(senses=False)
 
 
-def loose_spellings(terms: Sequence[str], language: Array) -> Columns:
-    """Rows of the table `spellings` for each foreign term's plainest spelling and its stem."""
-    from relgrid.languages.morphology import STEM, loosely, morphology
+def loose_spellings(terms: Sequence[str], language: Array) -> Spellings:
+    """Return further spellings of each foreign term: its plainest, and its stem."""
+    from relgrid.text.morphology import STEM, loosely, morphology
 
     spellings, numbers = [], []
     for number in np.flatnonzero(language).tolist():
@@ -77,8 +87,8 @@ def loose_spellings(terms: Sequence[str], language: Array) -> Columns:
         for spelling in {loosely(words), STEM + stem if stem else words} - {words}:
             spellings.append(prefix(code) + spelling)
             numbers.append(number)
-    return Columns(key=text_ids(spellings), term=np.array(numbers, np.int32))
+    return Spellings(key=text_ids(spellings), term=np.array(numbers, np.int32))
 
 
-def _once(aliases: Columns) -> Columns:
-    return aliases.take(distinct(aliases.term.astype(np.int64) << 32 | aliases.node)[0])
+def _once(aliases: ByTerm) -> Aliases:
+    return Aliases(aliases).take(distinct(aliases.term.astype(np.int64) << 32 | aliases.node)[0])

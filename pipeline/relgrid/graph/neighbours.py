@@ -2,20 +2,25 @@
 
 import numpy as np
 
-from relgrid.arrays import Columns, best_of_each, join, stack
+from relgrid.arrays import best_of_each, join, stack
+from relgrid.graph.tables import (
+    Neighbours,
+    Reach,
+    Senses,
+)
 
 MAX_NEIGHBOURS = 100
 """A concept with more is a hub, and would bridge words that have nothing to do with each other."""
 MIN_SCORE = 0.3
 
 
-def find_neighbours(reach: Columns, senses: Columns, term_count: int) -> Columns:
-    """`step` is twice the relation's number, plus one where the neighbour is the head."""
+def find_neighbours(reach: Reach, senses: Senses, term_count: int) -> Neighbours:
+    """Return each term's neighbours in both directions, without the hubs."""
     near = reach.where((reach.hops == 1) & (reach.score >= MIN_SCORE))
     i, j = join(near.node, senses.node)
     edges = near.take(i).plus(node=senses.term[j], score=near.score[i] * senses.score[j])
     edges = edges.where((edges.term != edges.node) & (edges.score >= MIN_SCORE))
-    out = Columns({name: edges[name] for name in ("term", "node", "score", "weight", "source")})
+    out = Neighbours({name: edges[name] for name in ("term", "node", "score", "weight", "source")})
     both = stack(
         [
             out.plus(step=edges.relation * 2),

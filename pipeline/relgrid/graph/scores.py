@@ -34,7 +34,7 @@ def distance(hops: Array) -> Array:
 
 
 def commonness(terms: Array, counts: Array, ranks: Array, is_name: Array) -> Array:
-    """For each sense, the root of its smoothed SemCor count over that of its term's commonest."""
+    """Return the root of each sense's smoothed SemCor count over its term's highest."""
     smoothed = counts + 1 / np.sqrt(ranks)
     highest = np.zeros(terms.max(initial=0) + 1)
     np.maximum.at(highest, terms, smoothed)

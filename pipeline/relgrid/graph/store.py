@@ -1,22 +1,4 @@
-"""A compiled graph on disk: one .npy file for each column of each table.
-
-A node is a term (numbered in alphabetical order) or, above the terms, a WordNet synset.
-
-By term:
-    senses      node, pos, score                  the term itself, and its synsets
-    reach       node, pos, score, relation, hops, weight, source
-                head RELATION tail holds where the head reaches one of the tail's senses
-    families    node, pos, score, branch, hops    siblings share a node through different branches
-    neighbours  node, score, step, weight, source the middle terms of bridges
-    aliases     node, senses                      a foreign term has this term's rows as well as its
-                                                  own: all, or without `senses` those between terms
-
-By the sorted hash `key`:
-    spellings   term                              words and phrases
-    prefixes                                      the beginnings of phrases
-    lexicon     pos                               dictionary words
-    exceptions  lemma, pos                        irregular forms, and their lemmas' hashes
-"""
+"""A compiled graph on disk: one .npy file for each column of each table."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -24,8 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, find_all, offsets_of, rows_of
-from relgrid.cache import read_notes
+from relgrid.arrays import Array, C, offsets_of, rows_of
+from relgrid.graph.tables import (
+    Aliases,
+    ByKey,
+    ByTerm,
+    Exceptions,
+    Families,
+    Lexicon,
+    Neighbours,
+    Reach,
+    Senses,
+    Spellings,
+    Terms,
+)
+from relgrid.runtime.cache import read_notes
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,34 +46,33 @@ class Graph:
         """WordNet's number among the sources."""
         self.folds_by_language: bool = notes.get("folds_by_language", False)
         """A graph that 0.2.0 stored has every language's terms folded as English is."""
-        self.tables: dict[str, Columns] = defaultdict(Columns)
+        stored: dict[str, dict[str, Array]] = defaultdict(dict)
         for path in folder.glob("*.npy"):
             table, column = path.stem.split(".")
-            self.tables[table][column] = np.asarray(np.load(path, mmap_mode="r"))
-        self.term_ids = self.tables["terms"].id
-        self.term_count = len(self.term_ids)
-        self.has_foreign = "aliases" in self.tables
+            stored[table][column] = np.asarray(np.load(path, mmap_mode="r"))
+        self.terms, self.aliases = Terms(stored["terms"]), Aliases(stored["aliases"])
+        self.senses, self.reach = Senses(stored["senses"]), Reach(stored["reach"])
+        self.families = Families(stored["families"])
+        self.neighbours = Neighbours(stored["neighbours"])
+        self.spellings, self.prefixes = Spellings(stored["spellings"]), ByKey(stored["prefixes"])
+        self.lexicon, self.exceptions = Lexicon(stored["lexicon"]), Exceptions(stored["exceptions"])
+        self.term_count = len(self.terms.id)
+        self.has_foreign = bool(self.aliases)
 
     def texts(self, terms: Array) -> list[str]:
-        offsets, text = self.tables["terms"].offsets, self.tables["terms"].text.data
+        offsets, text = self.terms.offsets, self.terms.text.data
         bounds = zip(offsets[terms].tolist(), offsets[terms + 1].tolist(), strict=True)
         return [str(text[start:stop], "utf-8") for start, stop in bounds]
 
-    def rows(self, table: str, terms: Array) -> tuple[Array, Array]:
-        """The rows of the terms, as (position in `terms`, row)."""
-        columns = self.tables[table]
-        owner, row = rows_of(columns.offsets, terms)
+    def rows(self, table: ByTerm, terms: Array) -> tuple[Array, Array]:
+        """Return the terms' rows of a table, as (position in `terms`, row)."""
+        owner, row = rows_of(table.offsets, terms)
         if not self.has_foreign:
             return owner, row
-        aliases = self.tables["aliases"]
-        heir, alias = rows_of(aliases.offsets, terms)
-        at, lent = rows_of(columns.offsets, aliases.node[alias])
-        kept = aliases.senses[alias[at]] | (columns.node[lent] < self.term_count)
+        heir, alias = rows_of(self.aliases.offsets, terms)
+        at, lent = rows_of(table.offsets, self.aliases.node[alias])
+        kept = self.aliases.senses[alias[at]] | (table.node[lent] < self.term_count)
         return np.concatenate([owner, heir[at[kept]]]), np.concatenate([row, lent[kept]])
-
-    def find(self, table: str, keys: Array) -> tuple[Array, Array]:
-        """The rows with these hashes, as (position in `keys`, row)."""
-        return find_all(self.tables[table].key, keys)
 
 
 def is_graph(folder: Path) -> bool:
@@ -88,29 +82,29 @@ def is_graph(folder: Path) -> bool:
 def save_terms(folder: Path, terms: "pa.LargeStringArray", ids: Array) -> None:
     offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
     text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])
-    save_for_each_term(folder, Columns(offsets=offsets, text=text, id=ids))
+    save_for_each_term(folder, Terms(offsets=offsets, text=text, id=ids))
 
 
-def save_for_each_term(folder: Path, columns: Columns) -> None:
+def save_for_each_term(folder: Path, columns: Terms) -> None:
     for name, column in columns.items():
         _save(folder, "terms", name, column)
 
 
-def save_by_term(folder: Path, table: str, rows: Columns, term_count: int) -> None:
+def save_by_term(folder: Path, table: str, rows: ByTerm, term_count: int) -> None:
     _save(folder, table, "offsets", offsets_of(np.bincount(rows.term, minlength=term_count)))
     order = rows.term.argsort(kind="stable")
     for name in rows.keys() - {"term"}:
         _save(folder, table, name, rows[name][order])
 
 
-def save_by_key(folder: Path, table: str, rows: Columns) -> None:
+def save_by_key(folder: Path, table: str, rows: ByKey) -> None:
     for name, column in rows.take(rows.key.argsort(kind="stable")).items():
         _save(folder, table, name, column)
 
 
-def narrow(rows: Columns) -> Columns:
-    """The columns in their stored types."""
-    return Columns({n: c.astype(_TYPES.get(n, c.dtype), copy=False) for n, c in rows.items()})
+def narrow(rows: C) -> C:
+    """Return the columns in their stored types."""
+    return type(rows)({n: c.astype(_TYPES.get(n, c.dtype), copy=False) for n, c in rows.items()})
 
 
 def _save(folder: Path, table: str, name: str, column: Array) -> None:

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, best_of_each, join, stack
+from relgrid.arrays import Array, best_of_each, join, stack
 from relgrid.graph import scores
 from relgrid.graph.store import NOUN, narrow
-from relgrid.graph.wordnet_tables import WordNet
+from relgrid.graph.tables import (
+    Families,
+    Reach,
+    Senses,
+)
+from relgrid.graph.wordnet_tables import SynsetPaths, WordNet
 
 MAX_ANCESTOR_HOPS = 7
 GENERAL_DEPTH = 2
@@ -23,7 +28,10 @@ class Rules:
     """A path is a table of source, target and hops between synsets."""
 
     def __init__(self, wordnet: WordNet, terms: Array, first_node: int, wide: bool) -> None:
-        """`terms` numbers the term of each sense; synset 0 is the node `first_node`."""
+        """Prepare the rules.
+
+        `terms` numbers each sense's term; synset 0 is the node `first_node`.
+        """
         self.wordnet, self.first_node, self.wide = wordnet, first_node, wide
         senses = wordnet.senses
         self.all_senses = senses.plus(
@@ -34,21 +42,21 @@ class Rules:
         )
         self.used = self.all_senses.where(self.all_senses.used)
         numbers = np.arange(len(wordnet.pos), dtype=np.int32)
-        self.itself = Columns(source=numbers, target=numbers).plus(hops=0)
+        self.itself = SynsetPaths(source=numbers, target=numbers).plus(hops=0)
         lineage = _closure(self._step("hypernyms", "instance_hypernyms"), 32)
         self.descendants = np.bincount(lineage.target, minlength=len(numbers))
         self.general = self._too_general(lineage) & wide
 
-    def senses(self) -> Columns:
+    def senses(self) -> Senses:
         used = self.used
-        return Columns(
+        return Senses(
             term=used.term, node=used.synset + self.first_node, pos=used.pos, score=used.score
         )
 
-    def reach(self) -> Iterator[tuple[str, Columns]]:
-        """(relation, rows of the table `reach`)."""
+    def reach(self) -> Iterator[tuple[str, Reach]]:
+        """Yield (relation, rows of the table `reach`)."""
         for relation, paths in self._paths():
-            rows = self._by_term(paths)
+            rows = Reach(self._by_term(paths))
             yield relation, rows.plus(score=rows.score * scores.distance(rows.hops))
         yield "Antonym", self._between_terms(self.wordnet.pointers("antonyms"))
         if self.wide:
@@ -59,9 +67,12 @@ class Rules:
             yield "DerivedFrom", self._between_terms(kin.where(longer > 0))
             yield "EtymologicallyRelatedTo", self._between_terms(kin.where(longer == 0))
 
-    def families(self) -> Columns:
-        """The branch is the parent's child that the term descends from, or is."""
-        parents = self._step("hypernyms", *["instance_hypernyms"] * self.wide)
+    def families(self) -> Families:
+        """Return the table `families`.
+
+        A branch is the parent's child that a term descends from, or is.
+        """
+        parents = self._step("hypernyms", *(["instance_hypernyms"] if self.wide else []))
         families = parents.plus(branch=parents.source)
         if self.wide:
             levels = [families.where(~self.general[families.target])]
@@ -72,12 +83,12 @@ class Rules:
             # Italian and French are siblings as Italy and France are, but not siblings of these.
             places = self._by_synset(self.wordnet.pointers("pertainyms")).plus(hops=0)
             borrowed = _chain(places.where(self.wordnet.pos[places.target] == NOUN), families)
-            borrowed["target"] += len(self.general)
+            borrowed.target += len(self.general)
             heads = self._heads()
             families = stack([families, borrowed, heads.plus(branch=heads.source)])
-        return self._by_term(families)
+        return Families(self._by_term(families))
 
-    def _paths(self) -> Iterator[tuple[str, Columns]]:
+    def _paths(self) -> Iterator[tuple[str, SynsetPaths]]:
         yield "Synonym", self.itself.plus(hops=1)
         ancestors = _closure(self._step("hypernyms"), MAX_ANCESTOR_HOPS)
         ancestors = ancestors.where(~self.general[ancestors.target])
@@ -101,53 +112,53 @@ class Rules:
         opposites = self._by_synset(self.wordnet.pointers("antonyms")).plus(hops=2)
         yield "Antonym", _chain(_chain(cluster, opposites), _reverse(cluster))
 
-    def _step(self, *kinds: str) -> Columns:
+    def _step(self, *kinds: str) -> SynsetPaths:
         return self.wordnet.pointers(*kinds).plus(hops=1)
 
-    def _heads(self) -> Columns:
-        """From each satellite adjective to the head of its cluster."""
+    def _heads(self) -> SynsetPaths:
+        """Return the paths from each satellite adjective to the head of its cluster."""
         similar = self._step("similar_tos")
         return similar.where(self.wordnet.satellite[similar.source])
 
-    def _too_general(self, lineage: Columns) -> Array:
+    def _too_general(self, lineage: SynsetPaths) -> Array:
         is_root = np.bincount(lineage.source, minlength=len(self.descendants)) == 0
         shallow = is_root.copy()
         shallow[lineage.source[is_root[lineage.target] & (lineage.hops <= GENERAL_DEPTH)]] = True
         return (self.wordnet.pos == NOUN) & (shallow | (self.descendants > GENERAL_SIZE))
 
-    def _by_synset(self, pointers: Columns) -> Columns:
+    def _by_synset(self, pointers: SynsetPaths) -> SynsetPaths:
         synset = self.all_senses.synset
         return _shortest(
-            Columns(source=synset[pointers.source], target=synset[pointers.target]).plus(hops=1)
+            SynsetPaths(source=synset[pointers.source], target=synset[pointers.target]).plus(hops=1)
         )
 
-    def _by_term(self, paths: Columns) -> Columns:
-        """One row for each word of each path's source."""
+    def _by_term(self, paths: SynsetPaths) -> Senses:
+        """Return one row for each word of each path's source."""
         path, sense = join(paths.source, self.used.synset)
-        rows = Columns({name: self.used[name][sense] for name in ("term", "pos", "score")})
+        rows = Senses({name: self.used[name][sense] for name in ("term", "pos", "score")})
         rows |= {name: paths[name][path] for name in paths.keys() & {"hops", "branch"}}
         return narrow(rows.plus(node=paths.target[path] + self.first_node))
 
-    def _between_terms(self, pointers: Columns) -> Columns:
+    def _between_terms(self, pointers: SynsetPaths) -> Reach:
         head, tail = self.all_senses.take(pointers.source), self.all_senses.take(pointers.target)
-        rows = Columns(term=head.term, pos=head.pos, score=head.score * tail.score, node=tail.term)
+        rows = Reach(term=head.term, pos=head.pos, score=head.score * tail.score, node=tail.term)
         return narrow(rows.plus(hops=1).where(head.used & tail.used))
 
 
-def _chain(first: Columns, second: Columns) -> Columns:
+def _chain(first: SynsetPaths, second: SynsetPaths) -> SynsetPaths:
     i, j = join(first.target, second.source)
     return second.take(j).plus(source=first.source[i], hops=first.hops[i] + second.hops[j])
 
 
-def _reverse(paths: Columns) -> Columns:
+def _reverse(paths: SynsetPaths) -> SynsetPaths:
     return paths.plus(source=paths.target, target=paths.source)
 
 
-def _shortest(paths: Columns) -> Columns:
+def _shortest(paths: SynsetPaths) -> SynsetPaths:
     return paths.take(best_of_each(paths.source.astype(np.int64) << 32 | paths.target, -paths.hops))
 
 
-def _closure(steps: Columns, limit: int) -> Columns:
+def _closure(steps: SynsetPaths, limit: int) -> SynsetPaths:
     levels = [steps]
     while len(levels) < limit and levels[-1].size:
         levels.append(_chain(levels[-1], steps))

@@ -10,7 +10,35 @@ import pyarrow.parquet as pq
 from relgrid.arrays import Array, Columns, join, stack
 from relgrid.errors import RelgridError
 from relgrid.graph.store import ADJECTIVE, ADVERB, NOUN, VERB
-from relgrid.words import as_term, fold, text_ids
+from relgrid.graph.tables import (
+    Exceptions,
+    Lexicon,
+)
+from relgrid.text.ids import text_ids
+from relgrid.text.terms import as_term, fold
+
+
+class WordSenses(Columns):
+    """A row for each word of each synset."""
+
+    synset: Array
+    rank: Array
+    count: Array
+    is_name: Array
+    is_phrase: Array
+    term: Array
+    pos: Array
+    score: Array
+    used: Array
+
+
+class SynsetPaths(Columns):
+    """Ways from one synset to another. WordNet's lexical pointers join senses instead."""
+
+    source: Array
+    target: Array
+    hops: Array
+    branch: Array
 
 
 class WordNet:
@@ -23,7 +51,7 @@ class WordNet:
         self.satellite: Array = synsets["satellite"].to_numpy()
         self._synset_keys = _synset_keys(synsets)
         lemmas = self._senses["lemma"]
-        self.senses = Columns(
+        self.senses = WordSenses(
             {name: self._senses[name].to_numpy() for name in ("synset", "rank", "count")},
             is_name=pc.match_substring_regex(lemmas, "[A-Z]").to_numpy(),
             is_phrase=pc.match_substring(lemmas, "_").to_numpy(),
@@ -32,7 +60,7 @@ class WordNet:
         """One for each sense."""
 
     def add_words(self, name: str, path: Path) -> slice:
-        """Another language's words become further senses. Returns their places."""
+        """Add another language's words as further senses, and return their places."""
         words = pq.ParquetFile(path).read()
         row, synset = join(_synset_keys(words), self._synset_keys)
         if len(row) < 0.9 * len(words):
@@ -40,27 +68,27 @@ class WordNet:
                 f"{name} names synsets that this WordNet lacks. Its offsets must be those of "
                 "Princeton's WordNet 3.0, which is the built-in one."
             )
-        added = Columns(synset=synset).plus(rank=1, count=0, is_name=False, is_phrase=False)
+        added = WordSenses(synset=synset).plus(rank=1, count=0, is_name=False, is_phrase=False)
         self.senses = stack([self.senses, added])
         self.terms += words["term"].take(row).to_pylist()
         return slice(len(self.terms) - len(row), len(self.terms))
 
-    def pointers(self, *kinds: str) -> Columns:
+    def pointers(self, *kinds: str) -> SynsetPaths:
         rows = self._pointers.filter(pc.is_in(self._pointers["kind"], pa.array(kinds)))
-        return Columns({name: rows[name].to_numpy() for name in ("source", "target")})
+        return SynsetPaths({name: rows[name].to_numpy() for name in ("source", "target")})
 
-    def lexicon(self) -> Columns:
-        """Each word's parts of speech."""
+    def lexicon(self) -> Lexicon:
+        """Return each word's parts of speech."""
         keys, number = np.unique(text_ids(self.terms), return_inverse=True)
         pos = np.zeros(len(keys), np.uint8)
         np.bitwise_or.at(pos, number, self.pos[self.senses.synset])
-        return Columns(key=keys, pos=pos)
+        return Lexicon(key=keys, pos=pos)
 
-    def exceptions(self) -> Columns:
+    def exceptions(self) -> Exceptions:
         forms, lemmas = (
             text_ids(map(fold, self._exceptions[name].to_pylist())) for name in ("form", "lemma")
         )
-        return Columns(key=forms, lemma=lemmas, pos=_bits(self._exceptions["pos"]))
+        return Exceptions(key=forms, lemma=lemmas, pos=_bits(self._exceptions["pos"]))
 
 
 def _term(lemma: str) -> str:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, number_items, rows_of, spread, stack
+from relgrid.arrays import Array, expand_ranges, number_items, rows_of, stack
 from relgrid.graph import scores
 from relgrid.graph.store import Graph
-from relgrid.languages import split_term
 from relgrid.linking.phrases import find_phrases
+from relgrid.linking.tables import Mentions
 from relgrid.linking.vocabulary import Vocabulary, read_as_typed, read_widely
-from relgrid.words import Tokens, tokenize
+from relgrid.text.languages import split_term
+from relgrid.text.tokens import Tokens, tokenize
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,8 @@ class Grounding:
     vocabulary: Vocabulary
     word: Array
     """Each token's number in the vocabulary."""
-    mentions: Columns
-    """Sorted by `start`: a token range that may name a term.
-
-    start, end   tokens, counted through all texts
-    term
-    surface      the hash of the words as typed, folded
-    inflected    whether they differ from the term
-    uses         the parts of speech and kinds of edge that this reading allows
-    confidence
-    """
+    mentions: Mentions
+    """Sorted by `start`."""
     offsets: Array
     """Text t owns the mentions from `offsets[t]` up to `offsets[t + 1]`."""
 
@@ -39,9 +32,9 @@ class Grounding:
         return " ".join([first, *(split_term(word)[1] for word in rest)])
 
     def unknown_words(self) -> dict[str, int]:
-        """How often each content word stands where no term was found, numbers apart."""
+        """Return how often each content word stands where no term was found, numbers apart."""
         uncovered = self.vocabulary.is_content[self.word]
-        uncovered[spread(self.mentions.start, self.mentions.end)[1]] = False
+        uncovered[expand_ranges(self.mentions.start, self.mentions.end)[1]] = False
         numbers, counts = np.unique(self.word[uncovered], return_counts=True)
         found: dict[str, int] = {}
         for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
@@ -51,7 +44,10 @@ class Grounding:
 
 
 def ground(graph: Graph, texts: Sequence[str], languages: Sequence[str] = ()) -> Grounding:
-    """Without `languages`, every text is English."""
+    """Return the texts' tokens, and the graph's terms that they mention.
+
+    Without `languages`, every text is English.
+    """
     wide = graph.method == "wide"
     tokens = tokenize(texts, plain=not wide)
     if languages:
@@ -63,13 +59,13 @@ def ground(graph: Graph, texts: Sequence[str], languages: Sequence[str] = ()) ->
         typed, word = number_items(tokens.words)
         vocabulary = (read_widely if wide else read_as_typed)(graph, typed)
     start, row = rows_of(vocabulary.offsets(vocabulary.readings), word)
-    mentions = vocabulary.readings.take(row).plus(start=start, end=start + 1)
-    mentions["surface"] = vocabulary.keys[mentions.pop("word")]
+    mentions = Mentions(vocabulary.readings.take(row)).plus(start=start, end=start + 1)
+    mentions.surface = vocabulary.keys[mentions.pop("word")]
     if wide and (phrases := find_phrases(graph, tokens, vocabulary, word)):
         compounds = phrases.where(phrases.content > 1)
         factor = np.ones(len(word), np.float32)
-        factor[spread(compounds.start, compounds.end)[1]] = scores.INSIDE_PHRASE
-        mentions["confidence"] *= factor[start]
+        factor[expand_ranges(compounds.start, compounds.end)[1]] = scores.INSIDE_PHRASE
+        mentions.confidence *= factor[start]
         mentions = stack([mentions, phrases])
         mentions = mentions.take(mentions.start.argsort(kind="stable"))
     return Grounding(

@@ -22,7 +22,7 @@ _BY_LAST_LETTER = {
 
 
 def guess_lemmas(word: str) -> Iterator[tuple[str, int]]:
-    """(lemma, the parts of speech that inflect this way). Most guesses are not words."""
+    """Yield (lemma, the parts of speech that inflect this way). Most guesses are not words."""
     if word.endswith("ss") or not word.isalpha():
         return
     for suffix, ending, pos in _BY_LAST_LETTER.get(word[-1], ()):

@@ -7,30 +7,30 @@ import numpy as np
 
 from relgrid.arrays import (
     Array,
-    Columns,
     best_per_group,
+    expand_ranges,
+    is_in_sorted,
     join,
     low_bit_filter,
     number_items,
-    present,
     rows_of,
     run_starts,
-    spread,
     stack,
 )
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
-from relgrid.linking.facts import FactFinder
 from relgrid.linking.grounding import Grounding, ground
-from relgrid.relations import Relation, relation_key
-from relgrid.settings import LinkSettings
-from relgrid.words import combine_ids, text_ids
+from relgrid.linking.tables import Links
+from relgrid.linking.triples import TripleFinder
+from relgrid.settings.links import LinkSettings
+from relgrid.text.ids import combine_ids, text_ids
+from relgrid.verbalize.relations import Relation, relation_key
 
 VERSION = 1
 """Raise it with any change that alters links."""
 MAX_LINKS = 500_000
 CHUNK_CELLS = 500_000
-_FACT_COLUMNS = ("relation", "forward", "hops", "weight", "source", "via", "p_step", "h_step")
+_TRIPLE_COLUMNS = ("relation", "forward", "hops", "weight", "source", "via", "p_step", "h_step")
 
 
 class TooManyLinks(RelgridError):
@@ -45,12 +45,8 @@ class Linked:
     premise: Array
     """Each pair's text in the grounding."""
     hypothesis: Array
-    links: Columns
-    """In order of pair and p_start.
-
-    pair, p_start, p_end, h_start, h_end, forward, score, triple_id
-    head, tail, relation, hops, weight, source; via, p_step and h_step with bridges
-    """
+    links: Links
+    """In order of pair and p_start."""
     spellings: list[str]
     """The heads that are not graph terms. Their numbers follow the graph's."""
 
@@ -62,12 +58,15 @@ class LinkFinder:
         self.relations = [by_key[relation_key(name)] for name in graph.relations]
         """The table in the graph's order."""
         self._relation_ids = text_ids(relation.name for relation in self.relations)
-        self._facts = FactFinder(graph, self.relations, settings)
+        self._triples = TripleFinder(graph, self.relations, settings)
 
     def link(
         self, premises: Sequence[str], hypotheses: Sequence[str], languages: Sequence[str] = ()
     ) -> Linked:
-        """`languages` are the hypotheses', and matter only if the settings have a foreign one."""
+        """Return the links of each premise with its hypothesis.
+
+        `languages` are the hypotheses', and matter only if the settings have a foreign one.
+        """
         if self.settings.foreign:
             spoken = [*map(self.settings.premise_in, languages), *languages]
             items, text = number_items(list(zip([*premises, *hypotheses], spoken, strict=True)))
@@ -96,21 +95,21 @@ class LinkFinder:
 
     def _link_chunk(
         self, grounding: Grounding, premise: Array, hypothesis: Array, first_pair: int
-    ) -> Columns:
-        """Links between the mentions `p` and `h`. A cell is one mention of each side."""
-        mentions, offsets, facts = grounding.mentions, grounding.offsets, self._facts
+    ) -> Links:
+        """Return links between the mentions `p` and `h`. A cell is one mention of each side."""
+        mentions, offsets, triples = grounding.mentions, grounding.offsets, self._triples
         pair, p_rows = rows_of(offsets, premise)
         h_rows = rows_of(offsets, hypothesis)[1]
         owner, h = rows_of(offsets, hypothesis[pair])
-        cells = facts.cell(mentions.term[p_rows], 0).take(owner)
+        cells = triples.cell(mentions.term[p_rows], 0).take(owner)
         cells += mentions.term.take(h)
         occurs = low_bit_filter(cells)
         rows = np.concatenate([p_rows, h_rows])
-        paths = facts.find(
+        paths = triples.find(
             _sorted_set(mentions.term[p_rows]),
             _sorted_set(mentions.term[h_rows]),
             _sorted_set(mentions.term[rows[mentions.inflected[rows]]]),
-            lambda p, h: occurs(facts.cell(p, h)),
+            lambda p, h: occurs(triples.cell(p, h)),
         )
         starts = run_starts(paths.cell)
         stops = np.append(starts[1:], paths.size)
@@ -118,24 +117,24 @@ class LinkFinder:
         owner, h = owner[cell], h[cell]
         differ = (mentions.surface[p_rows[owner]] != mentions.surface[h]).nonzero()[0]
         owner, h, group = owner[differ], h[differ], group[differ]
-        fact_counts = paths.fact[stops[group] - 1] - paths.fact[starts[group]] + 1
-        totals = np.bincount(pair[owner], fact_counts, 1)
+        triple_counts = paths.triple[stops[group] - 1] - paths.triple[starts[group]] + 1
+        totals = np.bincount(pair[owner], triple_counts, 1)
         if totals.max() > MAX_LINKS:
             raise TooManyLinks(first_pair + int(totals.argmax()))
 
-        cell, path = spread(starts[group], stops[group])
+        cell, path = expand_ranges(starts[group], stops[group])
         p, h_of = p_rows[owner[cell]], h[cell]
         fits = (paths.p_pos[path] & mentions.uses[p] > 0) & (
             paths.h_pos[path] & mentions.uses[h_of] > 0
         )
         cell, path = cell[fits], path[fits]
-        first = run_starts(cell * paths.size + paths.fact[path])
+        first = run_starts(cell * paths.size + paths.triple[path])
         score = np.maximum.reduceat(paths.score[path], first)
         cell, path = cell[first], path[first]
         p, h = p_rows[owner[cell]], h[cell]
-        swap = np.where(facts.symmetric[paths.relation], paths.p > paths.h, ~paths.forward)
-        return Columns(
-            {name: paths[name][path] for name in _FACT_COLUMNS if name in paths},
+        swap = np.where(triples.symmetric[paths.relation], paths.p > paths.h, ~paths.forward)
+        return Links(
+            {name: paths[name][path] for name in _TRIPLE_COLUMNS if name in paths},
             head=np.where(swap, paths.h, paths.p)[path],
             tail=np.where(swap, paths.p, paths.h)[path],
             pair=pair[owner[cell]] + first_pair,
@@ -144,19 +143,19 @@ class LinkFinder:
             score=score * mentions.confidence[p] * mentions.confidence[h],
         )
 
-    def _name_triples(self, grounding: Grounding, links: Columns) -> tuple[Columns, list[str]]:
+    def _name_triples(self, grounding: Grounding, links: Links) -> tuple[Links, list[str]]:
         """Add `triple_id`. A path from a term to itself becomes: the word as typed FormOf it."""
         mentions = grounding.mentions
-        head_ids = self.graph.term_ids[links.head]
+        head_ids = self.graph.terms.id[links.head]
         forms = (links.head == links.tail).nonzero()[0]
         heads = np.where(links.forward[forms], links.p[forms], links.h[forms])
         inflected = mentions.inflected[heads]
         spellings, place = number_items([grounding.spelling(m) for m in heads[inflected].tolist()])
         links["head"][forms[inflected]] = self.graph.term_count + place
         head_ids[forms[inflected]] = text_ids(spellings)[place]
-        links["triple_id"] = combine_ids(
+        links.triple_id = combine_ids(
             combine_ids(head_ids, self._relation_ids[links.relation]),
-            self.graph.term_ids[links.tail],
+            self.graph.terms.id[links.tail],
         )
         if not len(forms):
             return links, spellings
@@ -168,7 +167,7 @@ class LinkFinder:
         kept = np.ones(links.size, bool)
         kept[forms] = False
         stated = (kept & (links.relation == links.relation[forms[0]])).nonzero()[0]
-        kept[forms] = inflected & ~present(np.sort(identity(stated)), identity(forms))
+        kept[forms] = inflected & ~is_in_sorted(np.sort(identity(stated)), identity(forms))
         return links.where(kept), spellings
 
 
@@ -178,6 +177,6 @@ def _sorted_set(terms: Array) -> Array:
 
 
 def _chunks(cells: Array) -> Iterator[slice]:
-    """Runs of pairs whose cells fit the processor's cache."""
+    """Yield runs of pairs whose cells fit the processor's cache."""
     starts = run_starts(cells.cumsum() // CHUNK_CELLS).tolist() or [0]
     return map(slice, starts, [*starts[1:], len(cells)])

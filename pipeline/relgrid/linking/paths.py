@@ -1,22 +1,22 @@
-"""Every way in which the graph joins one of some premise terms to one of some hypothesis terms.
-
-A path has the columns p, h (terms), relation, forward, hops, weight, source (a bit for each),
-score, and p_pos, h_pos (the parts of speech that it needs on each side).
-"""
+"""Every way in which the graph joins a term of some premises to a term of some hypotheses."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, join, stack
+from relgrid.arrays import Array, join, stack
 from relgrid.graph import scores
 from relgrid.graph.store import ANY, Graph
+from relgrid.graph.tables import (
+    ByTerm,
+)
+from relgrid.linking.tables import Paths
 
 Wanted = Callable[[Array, Array], Array]
 """Whether a premise term and a hypothesis term may meet in one pair."""
 
 
-def direct_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Columns:
+def direct_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
     paths = [
         _reach(graph, premise, hypothesis, wanted, forward=True),
         _reach(graph, hypothesis, premise, wanted, forward=False),
@@ -26,11 +26,11 @@ def direct_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted
     return stack(paths)
 
 
-def bridge_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Columns:
-    """Paths through `via`, with p_step and h_step as in the table `neighbours`."""
-    table = graph.tables["neighbours"]
-    p, i, h, j = _meet(graph, "neighbours", premise, "neighbours", hypothesis, wanted)
-    paths = Columns(
+def bridge_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
+    """Return paths through `via`, with p_step and h_step as in the table `neighbours`."""
+    table = graph.neighbours
+    p, i, h, j = _meet(graph, table, premise, table, hypothesis, wanted)
+    paths = Paths(
         p=p,
         h=h,
         forward=p < h,
@@ -45,13 +45,13 @@ def bridge_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted
     return paths.plus(relation=relation, hops=np.int8(2), p_pos=any_pos, h_pos=any_pos)
 
 
-def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Columns:
-    reach, senses = graph.tables["reach"], graph.tables["senses"]
+def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Paths:
+    reach, senses = graph.reach, graph.senses
     head, i, tail, j = _meet(
-        graph, "reach", heads, "senses", tails, wanted if forward else lambda a, b: wanted(b, a)
+        graph, reach, heads, senses, tails, wanted if forward else lambda a, b: wanted(b, a)
     )
     near, far = "ph" if forward else "hp"
-    paths = Columns(
+    paths = Paths(
         {near: head, far: tail, f"{near}_pos": reach.pos[i], f"{far}_pos": senses.pos[j]},
         relation=reach.relation[i],
         forward=np.full(len(i), forward),
@@ -63,15 +63,15 @@ def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bo
     return paths.where((paths.score >= _floor(graph)) | (reach.source[i] != graph.wordnet))
 
 
-def _siblings(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Columns:
-    table = graph.tables["families"]
-    p, i, h, j = _meet(graph, "families", premise, "families", hypothesis, wanted)
+def _siblings(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
+    table = graph.families
+    p, i, h, j = _meet(graph, table, premise, table, hypothesis, wanted)
     factor = np.float32(scores.SIBLING * scores.strength(scores.WORDNET_WEIGHT))
     hops = np.maximum(table.hops[i], table.hops[j])
     score = table.score[i] * table.score[j] * scores.distance(hops) * factor
     kept = ((table.branch[i] != table.branch[j]) & (score >= _floor(graph))).nonzero()[0]
     i, j = i[kept], j[kept]
-    paths = Columns(p=p[kept], h=h[kept], p_pos=table.pos[i], h_pos=table.pos[j], score=score[kept])
+    paths = Paths(p=p[kept], h=h[kept], p_pos=table.pos[i], h_pos=table.pos[j], score=score[kept])
     return paths.plus(
         relation=np.int32(graph.relations.index("CoHyponym")),
         forward=True,
@@ -82,12 +82,12 @@ def _siblings(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -
 
 
 def _meet(
-    graph: Graph, left: str, left_terms: Array, right: str, right_terms: Array, wanted: Wanted
+    graph: Graph, left: ByTerm, left_terms: Array, right: ByTerm, right_terms: Array, wanted: Wanted
 ) -> tuple[Array, Array, Array, Array]:
-    """Rows of two tables that share a node, as (left term, its row, right term, its row)."""
+    """Return rows of two tables that share a node, as (left term, its row, right term, its row)."""
     left_owner, left_row = graph.rows(left, left_terms)
     right_owner, right_row = graph.rows(right, right_terms)
-    i, j = join(graph.tables[left].node.take(left_row), graph.tables[right].node.take(right_row))
+    i, j = join(left.node.take(left_row), right.node.take(right_row))
     a, b = left_terms[left_owner[i]], right_terms[right_owner[j]]
     kept = (wanted(a, b) & (a != b)).nonzero()[0]
     return a[kept], left_row[i[kept]], b[kept], right_row[j[kept]]

@@ -21,8 +21,20 @@ LINK_SHARE = 0.5
 """A link counts for this much of its score; the same word counts 1."""
 
 
+class _Matches(Columns):
+    """Premise tokens `p` that match hypothesis tokens `h`, and the table's `row` that has them."""
+
+    pair: Array
+    p: Array
+    h: Array
+    score: Array
+    row: Array
+
+
 def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -> list[list[int]]:
-    """For each pair, in table order. `row_starts` has the first character of each of its rows.
+    """Return, for each pair, in table order.
+
+    `row_starts` has the first character of each of its rows.
 
     Each hypothesis word adds its best match in a row, divided by the number of rows that it
     matches, so the table's title, which stands in every row, decides nothing.
@@ -35,7 +47,7 @@ def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -
     )
 
     links = linked.links
-    by_link = Columns(
+    by_link = _Matches(
         pair=links.pair,
         p=tokens.offsets[linked.premise[links.pair]] + links.p_start,
         h=tokens.offsets[linked.hypothesis[links.pair]] + links.h_start,
@@ -43,9 +55,7 @@ def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -
     )
     matches = stack([by_link, _same_words(linked)])
     matches = matches.where(np.diff(offsets)[matches.pair] > 0)
-    matches["row"] = (
-        row_keys.searchsorted(matches.pair << 32 | tokens.starts[matches.p], "right") - 1
-    )
+    matches.row = row_keys.searchsorted(matches.pair << 32 | tokens.starts[matches.p], "right") - 1
     matches = matches.take(best_of_each(matches.row << 32 | matches.h, matches.score))
     word = distinct(matches.pair << 32 | matches.h)[1]
     rarity = 1 / np.bincount(word, matches.score).clip(1)[word]
@@ -55,7 +65,7 @@ def best_rows(linked: Linked, row_starts: Sequence[Sequence[int]], count: int) -
     return [rows.tolist() for rows in np.split(chosen - offsets[row_pair[chosen]], bounds)]
 
 
-def _same_words(linked: Linked) -> Columns:
+def _same_words(linked: Linked) -> _Matches:
     grounding = linked.grounding
 
     def content(texts: Array) -> tuple[Array, Array, Array]:
@@ -70,4 +80,4 @@ def _same_words(linked: Linked) -> Columns:
     pair, p, p_keys = content(linked.premise)
     _, h, h_keys = content(linked.hypothesis)
     i, j = join(p_keys, h_keys)
-    return Columns(pair=pair[i], p=p[i], h=h[j]).plus(score=1.0)
+    return _Matches(pair=pair[i], p=p[i], h=h[j]).plus(score=1.0)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relgrid.arrays import Array, Columns, offsets_of, run_starts, stack
+from relgrid.arrays import Array, find_all, offsets_of, run_starts, stack
 from relgrid.graph import scores
 from relgrid.graph.store import ANY, EDGE, Graph
 from relgrid.linking import stopwords
 from relgrid.linking.lemmas import guess_lemmas
-from relgrid.words import fold, text_ids, without_accents
+from relgrid.linking.tables import Forms, Readings
+from relgrid.text.ids import text_ids
+from relgrid.text.terms import fold, without_accents
 
 OPPOSITE = 32
 """A bit of `uses` beside the parts of speech: the mention takes Antonym and DistinctFrom."""
@@ -21,29 +23,28 @@ class Vocabulary:
     """Folded."""
     keys: Array
     is_content: Array
-    forms: Columns
-    """word, key: the hashes of each word and of its possible lemmas, sorted by word."""
-    readings: Columns
-    """word, term, uses, confidence, inflected: the terms that each word names, sorted by word."""
+    forms: Forms
+    readings: Readings
+    """Both are sorted by word."""
 
-    def offsets(self, table: Columns) -> Array:
+    def offsets(self, table: Forms | Readings) -> Array:
         return offsets_of(np.bincount(table.word, minlength=len(self.words)))
 
 
 def read_as_typed(graph: Graph, typed: list[str]) -> Vocabulary:
-    """The published method."""
+    """Return the vocabulary as the published method reads it, without lemmas."""
     words = list(map(fold, typed))
     keys = text_ids(words)
     is_content = ~_among(words, stopwords.PAPER_STOP_WORDS)
-    forms = Columns(word=np.arange(len(words)), key=keys).where(is_content)
-    found, row = graph.find("spellings", forms.key)
-    readings = Columns(word=forms.word[found], term=graph.tables["spellings"].term[row])
+    forms = Forms(word=np.arange(len(words)), key=keys).where(is_content)
+    found, row = find_all(graph.spellings.key, forms.key)
+    readings = Readings(word=forms.word[found], term=graph.spellings.term[row])
     readings = readings.plus(uses=np.uint8(ANY), confidence=np.float32(1), inflected=False)
     return Vocabulary(words, keys, is_content, forms, readings)
 
 
 def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
-    """The word as typed, without its accents, and as each lemma that the lexicon allows."""
+    """Return the vocabulary: each word as typed, without accents, and as each lemma it may have."""
     words = list(map(fold, typed))
     keys = text_ids(words)
     is_function = np.array(
@@ -58,7 +59,7 @@ def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
     )
 
     guesses = _guesses(graph, words, keys, inflects)
-    forms = stack([Columns(word=np.arange(len(words)), key=keys, pos=uses), guesses])
+    forms = stack([Forms(word=np.arange(len(words)), key=keys, pos=uses), guesses])
     own, lexical = np.split(
         _parts_of_speech(graph, np.concatenate([keys, guesses.key])), [len(keys)]
     )
@@ -69,15 +70,15 @@ def read_widely(graph: Graph, typed: list[str]) -> Vocabulary:
     free = ~explained[guesses.word] & (np.fromiter(map(len, words), np.int64)[guesses.word] > 3)
     allowed = np.where(free | (guesses.pos == ANY), guesses.pos, attested)
     doubtful = np.where(own[guesses.word] > 0, scores.DOUBTFUL_LEMMA, scores.LEMMA)
-    forms["uses"] = np.concatenate([uses, (allowed | EDGE) * (allowed > 0)]).astype(np.uint8)
-    forms["confidence"] = np.concatenate([np.ones(len(words)), doubtful]).astype(np.float32)
+    forms.uses = np.concatenate([uses, (allowed | EDGE) * (allowed > 0)]).astype(np.uint8)
+    forms.confidence = np.concatenate([np.ones(len(words)), doubtful]).astype(np.float32)
     forms = forms.take(forms.word.argsort(kind="stable"))
     return Vocabulary(
         words, keys, is_content, forms, find_readings(graph, forms.where(forms.uses > 0), keys)
     )
 
 
-def _guesses(graph: Graph, words: list[str], keys: Array, inflects: Array) -> Columns:
+def _guesses(graph: Graph, words: list[str], keys: Array, inflects: Array) -> Forms:
     rows = []
     for number in inflects.nonzero()[0].tolist():
         word = words[number]
@@ -85,30 +86,30 @@ def _guesses(graph: Graph, words: list[str], keys: Array, inflects: Array) -> Co
             rows += [(number, plain, ANY), *((number, *guess) for guess in guess_lemmas(plain))]
         rows += [(number, *guess) for guess in guess_lemmas(word)]
     numbers, lemmas, pos = zip(*rows, strict=True) if rows else ((), (), ())
-    regular = Columns(
+    regular = Forms(
         word=np.array(numbers, np.int64), key=text_ids(lemmas), pos=np.array(pos, np.uint8)
     )
-    found, row = graph.find("exceptions", keys)
-    exceptions = graph.tables["exceptions"]
-    irregular = Columns(word=found, key=exceptions.lemma[row], pos=exceptions.pos[row])
+    found, row = find_all(graph.exceptions.key, keys)
+    exceptions = graph.exceptions
+    irregular = Forms(word=found, key=exceptions.lemma[row], pos=exceptions.pos[row])
     return stack([regular, irregular.where(inflects[found] & (irregular.key != keys[found]))])
 
 
 def _parts_of_speech(graph: Graph, keys: Array) -> Array:
     pos = np.zeros(len(keys), np.uint8)
-    found, row = graph.find("lexicon", keys)
-    pos[found] = graph.tables["lexicon"].pos[row]
+    found, row = find_all(graph.lexicon.key, keys)
+    pos[found] = graph.lexicon.pos[row]
     return pos
 
 
-def find_readings(graph: Graph, forms: Columns, keys: Array) -> Columns:
-    found, row = graph.find("spellings", forms.key)
-    term = graph.tables["spellings"].term[row]
+def find_readings(graph: Graph, forms: Forms, keys: Array) -> Readings:
+    found, row = find_all(graph.spellings.key, forms.key)
+    term = graph.spellings.term[row]
     same = forms.word[found] * graph.term_count + term
     order = same.argsort(kind="stable")
     starts = run_starts(same[order])
     first = found[order[starts]]
-    return Columns(
+    return Readings(
         word=forms.word[first],
         term=term[order[starts]],
         uses=np.bitwise_or.reduceat(forms.uses[found[order]], starts),

@@ -16,13 +16,13 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from relgrid.arrays import Array
-from relgrid.bundle.manifest import require_unchanged
-from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError, row_error
-from relgrid.languages.profiles import profile
-from relgrid.progress import progress_bar
-from relgrid.sources.download import obtain
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest, require_unchanged
+from relgrid.runtime.download import local_copy
+from relgrid.runtime.progress import progress_bar
 from relgrid.sources.source import EDGES, Source, write_edges
+from relgrid.text.profiles import profile
 
 VERSION = 1
 OFFICIAL_URL = (
@@ -31,7 +31,7 @@ OFFICIAL_URL = (
 OFFICIAL_SHA256 = "accd65fe94038584295574ddc26e1500c1919c8c4532bf771811cafd0948af7e"
 LICENCE = "CC BY-SA 4.0 (https://creativecommons.org/licenses/by-sa/4.0/)"
 CREDIT = "ConceptNet, by the Commonsense Computing Initiative and contributors (conceptnet.io)"
-WAY_OUT = "pass a copy of the dump with --conceptnet PATH, or do without: --conceptnet none"
+REMEDY = "pass a copy of the dump with --conceptnet PATH, or do without: --conceptnet none"
 
 BLOCK_BYTES = 4 << 20
 _SHAPE = "A dump has five tab-separated fields. For a table of your own triples, use --triples."
@@ -47,11 +47,11 @@ def pull_conceptnet(
     if location.lower() == "official":
         location = f"{OFFICIAL_URL}#sha256={OFFICIAL_SHA256}"
     foreign = sorted({code for language in foreign for code in profile(language).codes})
-    with obtain(location, cache, refresh, WAY_OUT) as (path, sha256):
+    with local_copy(location, cache, refresh, REMEDY) as (path, sha256):
 
         def convert(folder: Path) -> None:
             if not write_edges(folder, read_dump(path, foreign)):
-                raise RelgridError(f"{path} has no English edges. Check it, or {WAY_OUT}.")
+                raise RelgridError(f"{path} has no English edges. Check it, or {REMEDY}.")
             require_unchanged(path, sha256)
 
         tables = cache.entry("conceptnet", digest(VERSION, sha256, *foreign), convert)
@@ -62,7 +62,10 @@ def pull_conceptnet(
 def edges_from_uris(
     relations: pa.Array, starts: pa.Array, ends: pa.Array, weights: pa.Array
 ) -> pa.Table:
-    """/c/en/ice_cream/n/wn/food is the term "ice cream", and /c/de/eis/n is "/c/de/eis"."""
+    """Return edges between terms, from ConceptNet's URIs.
+
+    /c/en/ice_cream/n/wn/food is the term "ice cream", and /c/de/eis/n is "/c/de/eis".
+    """
 
     def terms(uris: pa.Array) -> pa.Array:
         parts = pc.split_pattern(uris, "/", max_splits=4)
@@ -79,7 +82,7 @@ def edges_from_uris(
 
 
 def read_dump(path: Path, foreign: Sequence[str] = ()) -> Iterator[pa.Table]:
-    """The edges among English and `foreign`. This thread inflates while others parse."""
+    """Yield the edges among English and `foreign`. This thread inflates while others parse."""
     rows = 0
     pending: deque[Future[tuple[int, pa.Table]]] = deque()
 
@@ -106,7 +109,7 @@ def read_dump(path: Path, foreign: Sequence[str] = ()) -> Iterator[pa.Table]:
 
 
 def _blocks(path: Path, show: Callable[[int], None]) -> Iterator[Array]:
-    """Whole lines as bytes, with eight spare bytes after the last line end."""
+    """Yield whole lines as bytes, with eight spare bytes after the last line end."""
     with path.open("rb") as raw:
         file = igzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         while True:

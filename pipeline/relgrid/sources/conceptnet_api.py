@@ -11,10 +11,12 @@ from urllib.parse import quote
 import pyarrow as pa
 import requests
 
-from relgrid.cache import Cache, digest
 from relgrid.errors import RelgridError
-from relgrid.progress import progress_bar
-from relgrid.sources import conceptnet, network
+from relgrid.runtime import network
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest
+from relgrid.runtime.progress import progress_bar
+from relgrid.sources import conceptnet
 from relgrid.sources.source import Source, write_edges
 
 VERSION = 1
@@ -35,7 +37,7 @@ def pull_api(server: str, terms: Collection[str], cache: Cache, refresh: bool = 
             f"The inputs have more than {MAX_TERMS:,} distinct terms, the limit for ConceptNet's "
             "API, which answers one request a second. Use the dump: --conceptnet PATH."
         )
-    log.info("Looking up %d terms at %s", len(terms), network.public(server))
+    log.info("Looking up %d terms at %s", len(terms), network.without_credentials(server))
     edges: set[Edge] = set()
     with requests.Session() as session, progress_bar("ConceptNet API", len(terms)) as show:
         client = _Client(server.rstrip("/"), session)
@@ -65,16 +67,17 @@ class _Client:
         self.sent: deque[float] = deque(maxlen=max(count for count, _ in RATE_LIMITS))
 
     def pages(self, term: str, known: Mapping[str, Page]) -> dict[str, Page]:
-        """By path. A known page is sent again only if it has changed."""
-        what = f"ConceptNet's API at {network.public(self.server)} failed for {term!r}"
-        remedy = f"Earlier answers are cached. Try again later, or {conceptnet.WAY_OUT}."
+        """Return a term's pages by path. A known page is sent again only if it has changed."""
+        what = f"ConceptNet's API at {network.without_credentials(self.server)} failed for {term!r}"
+        remedy = f"Earlier answers are cached. Try again later, or {conceptnet.REMEDY}."
         pages: dict[str, Page] = {}
         path = f"/c/en/{quote(term.replace(' ', '_'), '')}?limit=1000"
         try:
             while path:
                 if not path.startswith("/") or path in pages or len(pages) == MAX_PAGES:
                     raise ValueError(f"it names {path!r} as the next page")
-                reply = self._get(path, known[path]["headers"] if path in known else {})
+                headers = known[path]["headers"] if path in known else {}
+                reply = network.retrying()(self._get, path, headers)
                 pages[path] = known[path] if reply.status_code == 304 else _page(reply)
                 path = pages[path]["next"]
         except requests.RequestException as error:
@@ -86,25 +89,12 @@ class _Client:
         return pages
 
     def _get(self, path: str, headers: dict[str, str]) -> requests.Response:
-        attempt = 0
-        while True:
-            self._wait_for_turn()
-            try:
-                reply = self.session.get(
-                    self.server + path, headers=headers, timeout=network.TIMEOUT
-                )
-                # An unknown term is a 404 with a JSON body; any other 404 is a wrong server.
-                if reply.status_code != 404 or b'"error"' not in reply.content:
-                    reply.raise_for_status()
-                return reply
-            except requests.RequestException as error:
-                attempt += 1
-                if attempt == network.ATTEMPTS or not network.may_pass(error):
-                    raise
-                asked = (
-                    "" if error.response is None else error.response.headers.get("Retry-After", "")
-                )
-                time.sleep(min(int(asked), 120) if asked.isdigit() else network.pause(attempt))
+        self._wait_for_turn()
+        reply = self.session.get(self.server + path, headers=headers, timeout=network.TIMEOUT)
+        # An unknown term is a 404 with a JSON body; any other 404 is a wrong server.
+        if reply.status_code != 404 or b'"error"' not in reply.content:
+            reply.raise_for_status()
+        return reply
 
     def _wait_for_turn(self) -> None:
         for count, seconds in RATE_LIMITS:

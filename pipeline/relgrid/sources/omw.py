@@ -9,16 +9,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relgrid.bundle.manifest import require_unchanged
-from relgrid.cache import Cache, digest, read_notes
 from relgrid.errors import RelgridError, row_error
-from relgrid.languages import known_language, prefix
-from relgrid.languages.folding import fold_in
-from relgrid.languages.profiles import profile
-from relgrid.records import readable
-from relgrid.records.text import read_lines
-from relgrid.sources.download import file_name, obtain
+from relgrid.inputs.formats.records import readable
+from relgrid.inputs.formats.text import read_lines
+from relgrid.runtime.cache import Cache, read_notes
+from relgrid.runtime.digests import digest, require_unchanged
+from relgrid.runtime.download import file_name, local_copy
 from relgrid.sources.source import Source
+from relgrid.text.folding import fold_in
+from relgrid.text.languages import known_language, prefix
+from relgrid.text.profiles import profile
 
 VERSION = 2
 WORDS_FILE = "words.parquet"
@@ -33,7 +33,10 @@ _SHAPE = "A row is a synset, a kind and a word, between tabs: 02084071-n, deu:le
 def pull_omw(
     location: str, languages: Collection[str], cache: Cache, refresh: bool
 ) -> list[Source]:
-    """One source for each file that has one of the languages. A folder stands for its files."""
+    """Return one source for each file that has one of the languages.
+
+    A folder stands for its files.
+    """
     folder = Path(location).expanduser()
     if not folder.is_dir():
         return _pull(location, languages, cache, refresh, required=True)
@@ -55,7 +58,7 @@ def _lacks(location: str, languages: Collection[str]) -> RelgridError:
 def _pull(
     location: str, languages: Collection[str], cache: Cache, refresh: bool, required: bool
 ) -> list[Source]:
-    with obtain(location, cache, refresh, "pass a copy with --omw FILE") as (path, sha256):
+    with local_copy(location, cache, refresh, "pass a copy with --omw FILE") as (path, sha256):
 
         def convert(folder: Path) -> dict[str, Any]:
             header: list[str] = []

@@ -12,18 +12,18 @@ from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
-from relgrid.bundle.manifest import require_unchanged
-from relgrid.cache import Cache, digest, read_notes
 from relgrid.errors import RelgridError, row_error
-from relgrid.languages import ENGLISH, language_code, prefix, split_term
-from relgrid.languages.folding import fold_in
-from relgrid.records import name_parts, read_records, readable
-from relgrid.records.archives import require_small
-from relgrid.records.layout import Header, Layout, Record, cell_text, name_key
-from relgrid.relations import relation_key, relation_table
-from relgrid.sources.download import file_name, obtain
+from relgrid.inputs.formats.archives import require_small
+from relgrid.inputs.formats.layout import Header, Layout, Record, cell_text, name_key
+from relgrid.inputs.formats.records import name_parts, read_records, readable
+from relgrid.runtime.cache import Cache, read_notes
+from relgrid.runtime.digests import digest, require_unchanged
+from relgrid.runtime.download import file_name, local_copy
 from relgrid.sources.source import EDGES, Source, write_edges
-from relgrid.words import as_term
+from relgrid.text.folding import fold_in
+from relgrid.text.languages import ENGLISH, language_code, prefix, split_term
+from relgrid.text.terms import as_term
+from relgrid.verbalize.relations import relation_key, relation_table
 
 VERSION = 2
 INDUCED = "induced"
@@ -77,7 +77,7 @@ LAYOUT = _TripleLayout(
 
 
 def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
-    with obtain(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
+    with local_copy(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
 
         def convert(folder: Path) -> str | None:
             induced: Counter[bool] = Counter()
@@ -90,11 +90,13 @@ def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
             if not write_edges(folder, edge_tables(records, path)):
                 raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
             require_unchanged(path, sha256)
-            return "partly " * bool(induced[False]) + INDUCED if induced[True] else None
+            if not induced[True]:
+                return None
+            return f"partly {INDUCED}" if induced[False] else INDUCED
 
         tables = cache.entry("triples", digest(VERSION, sha256), convert)
     mark = read_notes(tables)
-    name = file_name(location) + f" ({mark})" * bool(mark)
+    name = f"{file_name(location)} ({mark})" if mark else file_name(location)
     return Source(name, None, sha256, None, None, tables)
 
 
@@ -143,7 +145,10 @@ def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Ta
 
 
 def graph_records(graph: Any, origin: Path | str) -> Iterator[Record]:
-    """The edges of a networkx graph. A relation is an attribute, else a key, else RelatedTo."""
+    """Yield the edges of a networkx graph.
+
+    A relation is an attribute, else a key, else RelatedTo.
+    """
     one_way = {relation_key(r.name) for r in relation_table() if not r.symmetric}
     names = {
         node: _attribute(data, ("label", "name"), node) for node, data in graph.nodes(data=True)

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from relgrid.bundle.manifest import file_digest, folder_digest
-from relgrid.cache import Cache, digest, read_notes
-from relgrid.sources.download import obtain
+from relgrid.runtime.cache import Cache, read_notes
+from relgrid.runtime.digests import digest, file_digest, folder_digest
+from relgrid.runtime.download import local_copy
 from relgrid.sources.source import Source
 
 VERSION = 2
@@ -16,11 +16,11 @@ OFFICIAL = (
 )
 LICENCE = "WordNet licence (https://wordnet.princeton.edu/license-and-commercial-use)"
 CREDIT = "WordNet, copyright Princeton University"
-WAY_OUT = "leave out --wordnet to use the built-in WordNet 3.0"
+REMEDY = "leave out --wordnet to use the built-in WordNet 3.0"
 
 
 def pull_wordnet(
-    location: str, cache: Cache, refresh: bool = False, way_out: str = WAY_OUT
+    location: str, cache: Cache, refresh: bool = False, remedy: str = REMEDY
 ) -> Source:
     def tables_of(path: Path, sha256: str) -> Path:
         def convert(folder: Path) -> dict[str, str]:
@@ -37,7 +37,7 @@ def pull_wordnet(
         tables = tables_of(folder, folder_digest(folder))
     else:
         location = OFFICIAL if location.lower() == "official" else location
-        with obtain(location, cache, refresh, way_out) as (path, sha256):
+        with local_copy(location, cache, refresh, remedy) as (path, sha256):
             tables = tables_of(path, sha256)
     notes = read_notes(tables)
     return Source("wordnet", notes["version"], notes["digest"], LICENCE, CREDIT, tables)

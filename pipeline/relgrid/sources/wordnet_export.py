@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.errors import RelgridError
-from relgrid.records.archives import require_small
+from relgrid.inputs.formats.archives import require_small
 
 SEMANTIC = (
     "hypernyms", "instance_hypernyms", "part_holonyms", "member_holonyms", "substance_holonyms",
@@ -41,7 +41,7 @@ def export(source: Path, out: Path) -> dict[str, str]:
 
     class Reader(WordNetCorpusReader):
         def map_wn(self, version: str = "wordnet") -> None:
-            """Only for other languages, and it would look for a second WordNet."""
+            """Do nothing: nltk's own is for other languages, and seeks a second WordNet."""
 
     # nltk reads only private, unlinked files on its data path.
     with tempfile.TemporaryDirectory(dir=out) as private:

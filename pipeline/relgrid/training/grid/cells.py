@@ -6,14 +6,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from relgrid.config import names_config, read_settings, resolve
 from relgrid.errors import RelgridError
-from relgrid.training.applicability import check_all_used, unused_settings
-from relgrid.training.settings import (
-    GridSettings,
-    ModelName,
-    TrainSettings,
-)
+from relgrid.settings.applicability import check_all_used, unused_settings
+from relgrid.settings.files import names_config, read_settings
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.training import GridSettings, ModelName, TrainSettings
 
 VARIANTS: dict[str, dict[str, Any]] = {name: {"model": name} for name in get_args(ModelName)} | {
     name: {"model": "trans-kblstm"} | ablation  # type: ignore[operator]
@@ -40,10 +37,10 @@ class Cell(NamedTuple):
 
 
 def grid_settings(source: str, given: Mapping[str, Any]) -> GridSettings:
-    """`source` is a bundle or a .toml file. What is given overrides the file."""
+    """Return a grid's settings from a bundle or a .toml file. What is given overrides the file."""
     is_file = names_config(source)
     values = read_settings(GridSettings, Path(source)) if is_file else {"bundle": source}
-    grid = resolve(GridSettings, values | {k: v for k, v in given.items() if v is not None})
+    grid = gather_settings(GridSettings, values | {k: v for k, v in given.items() if v is not None})
     for one, many in (("model", "models"), ("seed", "seeds")):
         if one in grid.model_fields_set:
             raise RelgridError(f"A grid has no setting {one!r}. Use {many!r}.")
@@ -53,7 +50,7 @@ def grid_settings(source: str, given: Mapping[str, Any]) -> GridSettings:
 
 
 def cells_of(grid: GridSettings) -> list[Cell]:
-    """Seed by seed, so that a grid that is stopped early has every model."""
+    """Return the grid's runs seed by seed, so that a grid that is stopped early has every model."""
     if unknown := [name for name in grid.models if name not in VARIANTS | grid.variants]:
         raise RelgridError(
             f"There is no model {unknown[0]!r}. Choose from {', '.join(VARIANTS | grid.variants)}."
@@ -74,7 +71,7 @@ def cells_of(grid: GridSettings) -> list[Cell]:
         unused = unused_settings(shared | own)
         values = {key: value for key, value in shared.items() if key not in unused} | own
         values |= {"fraction": fraction, "seed": seed, "out": out}
-        cells.append(Cell(backbone, fraction, name, seed, resolve(TrainSettings, values)))
+        cells.append(Cell(backbone, fraction, name, seed, gather_settings(TrainSettings, values)))
     ignored = grid.model_fields_set.intersection(
         *(unused_settings(cell.settings.model_dump()) for cell in cells)
     )
@@ -93,7 +90,7 @@ def _folder_name(name: str) -> str:
 
 
 def _named(names: list[str]) -> dict[str, str]:
-    """Each by the name of its folder."""
+    """Return each name by the name of its folder."""
     named: dict[str, str] = {}
     for name in names:
         if (other := named.setdefault(_folder_name(name), name)) != name:

@@ -17,7 +17,10 @@ PICTURES = ("accuracy-by-fraction.png", "confusion.png", "reasoning.png")
 def draw(
     out: Path, results: pd.DataFrame, tested: pd.DataFrame, reasoning: pd.DataFrame | None
 ) -> None:
-    """`tested` has the test splits' predictions, and `reasoning` those that have a type."""
+    """Draw the grid's pictures.
+
+    `tested` has the test splits' predictions, and `reasoning` those that have a type.
+    """
     # A label between dollar signs is text, not a formula.
     with matplotlib.rc_context({"text.parse_math": False}):
         figures = [_by_fraction(results), _confusion(tested)]

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from relgrid.bundle.reader import Bundle
-from relgrid.datasets.splits import find_splits
 from relgrid.errors import RelgridError
-from relgrid.records import read_records
-from relgrid.records.layout import Layout, cell_text
+from relgrid.inputs.formats.layout import Layout, cell_text
+from relgrid.inputs.formats.records import read_records
+from relgrid.inputs.splits import find_splits
 
 _LAYOUT = Layout(
     {
@@ -28,7 +28,7 @@ log = logging.getLogger("relgrid")
 
 
 def reasoning_types(locations: Sequence[str], bundle: Bundle) -> pd.DataFrame:
-    """split, id, type: a row for each of a pair's types. A file's name gives its split."""
+    """Return a row of split, id and type for each of a pair's types. A file's name is its split."""
     found: list[tuple[str, str, str]] = []
     for split, paths in find_splits(locations, _LAYOUT).items():
         pairs = defaultdict(list)

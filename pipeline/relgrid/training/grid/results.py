@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from relgrid.arrays import Array
-from relgrid.training.answers import answers
-from relgrid.training.folder import PREDICTIONS
 from relgrid.training.grid.cells import Cell
+from relgrid.training.run.metrics import answers
+from relgrid.training.run_folder import PREDICTIONS
 
 RESAMPLES = 2_000
 TEST_MEAN = "test mean"
@@ -19,7 +19,7 @@ SETTING = ["backbone", "fraction"]
 
 
 def read_predictions(cells: Sequence[Cell]) -> pd.DataFrame:
-    """The labelled pairs of every run, with its place in the grid and `right`."""
+    """Return the labelled pairs of every run, with its place in the grid and `right`."""
     frame = pd.concat(
         pd.read_parquet(Path(str(cell.settings.out), PREDICTIONS))
         .drop(columns="probabilities")
@@ -30,7 +30,7 @@ def read_predictions(cells: Sequence[Cell]) -> pd.DataFrame:
 
 
 def paired_interval(differences: Sequence[Array]) -> tuple[float, float]:
-    """The 95% interval of the mean over splits, each [seeds, pairs] of model minus baseline.
+    """Return the 95% interval of the mean over splits, each [seeds, pairs] of model minus baseline.
 
     It resamples the seeds and each split's pairs, so it covers the luck of both.
     """
@@ -49,7 +49,7 @@ def paired_interval(differences: Sequence[Array]) -> tuple[float, float]:
 def summarize(
     predictions: pd.DataFrame, tests: Sequence[str], baselines: Sequence[str]
 ) -> pd.DataFrame:
-    """A row for each backbone, fraction, model, split and baseline. Figures are shares."""
+    """Return a row for each backbone, fraction, model, split and baseline. Figures are shares."""
     return pd.DataFrame(
         dict(zip(SETTING, setting, strict=True)) | row
         for setting, runs in predictions.groupby(SETTING, sort=False)
@@ -80,7 +80,7 @@ def _rows(
 
 
 def markdown(results: pd.DataFrame, headline: str) -> str:
-    """A table for each backbone and fraction, with the gains on the split `headline`."""
+    """Return a table for each backbone and fraction, with the gains on the split `headline`."""
     lines = []
     for (backbone, fraction), table in results.groupby(SETTING, sort=False):
         header = ["model", *table.split.unique(), *(f"over {b}" for b in table.baseline.unique())]
@@ -92,7 +92,8 @@ def markdown(results: pd.DataFrame, headline: str) -> str:
                 for row in own.drop_duplicates("split").itertuples()
             ] + [
                 f"{100 * row.gain:+.1f} [{100 * row.low:+.1f}, {100 * row.high:+.1f}]"
-                * (row.baseline != model)
+                if row.baseline != model
+                else ""
                 for row in own[own.split == headline].itertuples()
             ]
             rows.append([_plain(model), *cells])
@@ -110,5 +111,5 @@ def markdown(results: pd.DataFrame, headline: str) -> str:
 
 
 def _plain(name: str) -> str:
-    """A name must not turn into HTML, a link or a column."""
+    """Return a name escaped, so that it cannot turn into HTML, a link or a column."""
     return re.sub(r"[\\|<>\[\]*`&]", r"\\\g<0>", " ".join(name.split()))

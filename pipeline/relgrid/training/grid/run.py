@@ -5,19 +5,20 @@ from pathlib import Path
 
 from relgrid.bundle import reader
 from relgrid.errors import RelgridError
+from relgrid.settings.training import GridSettings
+from relgrid.training.data.splits import is_dev, labels_of
 from relgrid.training.grid import plots, results
 from relgrid.training.grid.cells import baselines_of, cells_of
 from relgrid.training.grid.reasoning import reasoning_types
-from relgrid.training.run import check_run, fitted_to, run_training
-from relgrid.training.settings import GridSettings
-from relgrid.training.splits import is_dev, labels_of
+from relgrid.training.run.resolve import fitted_to, resolve_training
+from relgrid.training.run.train import check_run, run_training
 
 MARKER = ".relgrid-grid"
 log = logging.getLogger("relgrid")
 
 
 def run_grid(grid: GridSettings) -> str:
-    """Returns the table. Every run is checked before the first one starts."""
+    """Run the grid, and return its table. Every run is checked before the first one starts."""
     out, bundle = Path(str(grid.out)).expanduser(), reader.open(str(grid.bundle))
     grid = fitted_to(grid, bundle)
     cells, baselines = cells_of(grid), baselines_of(grid)
@@ -34,13 +35,13 @@ def run_grid(grid: GridSettings) -> str:
     types = reasoning_types(grid.reasoning, bundle) if grid.reasoning else None
     out.mkdir(parents=True, exist_ok=True)
     (out / MARKER).touch()
-    tried = set()
-    for cell in cells:
-        check_run(cell.settings, with_model=(cell.backbone, cell.model) not in tried)
+    tried, jobs = set(), [resolve_training(cell.settings) for cell in cells]
+    for cell, job in zip(cells, jobs, strict=True):
+        check_run(job, with_model=(cell.backbone, cell.model) not in tried)
         tried.add((cell.backbone, cell.model))
-    for number, cell in enumerate(cells, 1):
+    for number, (cell, job) in enumerate(zip(cells, jobs, strict=True), 1):
         log.info("Run %d of %d: %s, fraction %g, %s, seed %d", number, len(cells), *cell[:4])
-        run_training(cell.settings)
+        run_training(job)
 
     predictions = results.read_predictions(cells)
     summary = results.summarize(predictions, tests, baselines)

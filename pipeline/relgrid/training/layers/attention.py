@@ -48,7 +48,7 @@ class KnowledgeAttention(nn.Module):
         self.pooling = LinkPooling(vector_size, knowledge_size)
 
     def forward(self, p: Tensor, h: Tensor, batch: Batch) -> tuple[Attended, Attended]:
-        """States [B, P, size] and [B, H, size]; the batch gives the masks and the links."""
+        """Attend between states [B, P, size] and [B, H, size], with the batch's links."""
         bias = self.link_bias(batch)
         of_p, of_h = (
             self.query_key_value(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)

@@ -16,7 +16,7 @@ class BiLSTM(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        """[B, words, input_size] and [B, words], padded at the end -> [B, words, 2 * size]."""
+        """Return [B, words, 2 * size] from [B, words, input_size] and a mask, padded at the end."""
         places = torch.arange(mask.shape[1], device=mask.device)
         mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - places, places)[..., None]
 
@@ -33,7 +33,7 @@ class BiLSTM(nn.Module):
 
 
 def mean_and_max(states: Tensor, mask: Tensor) -> Tensor:
-    """[B, words, size] -> [B, 2 * size], which is 0 for a text without words."""
+    """Pool [B, words, size] into [B, 2 * size], which is 0 for a text without words."""
     kept = mask[..., None]
     return torch.cat([(states * kept).sum(1) / kept.sum(1).clamp(min=1), highest(states, mask)], -1)
 

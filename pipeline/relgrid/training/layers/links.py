@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
-from relgrid.training.models import Blueprint, Collate
+from relgrid.training.layers.blueprint import Blueprint, Collate
 
 OWN_SIZE = 128
 """Of the vectors that are made here for a bundle that has none."""
@@ -36,7 +36,7 @@ class LinkVectors(nn.Module):
             self.register_buffer("keys", torch.randint(-(2**63), 2**63 - 1, (self.size,)) | 1)
 
     def collator(self, bundle: Bundle, tokenizer: Any = None, **options: Any) -> Collate:
-        """The bundle's word-level collator, plus what `forward` needs."""
+        """Return the bundle's word-level collator, plus what `forward` needs."""
         with_vectors = self.kind == "vectors"
         plain = bundle.collator(
             tokenizer,
@@ -65,7 +65,7 @@ class LinkVectors(nn.Module):
         return collate
 
     def forward(self, batch: Batch) -> Tensor:
-        """[V, size], with a variance of 1 whatever the encoder's scale."""
+        """Return [V, size], with a variance of 1 whatever the encoder's scale."""
         if self.kind == "vectors":
             vectors = batch["link_vectors"]
         elif self.kind == "random":

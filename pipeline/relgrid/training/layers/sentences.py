@@ -12,10 +12,10 @@ from relgrid.bundle.example import Example
 from relgrid.bundle.subwords import SIDES
 from relgrid.bundle.tensors import Batch
 from relgrid.errors import RelgridError
-from relgrid.training.folder import finished_model, read_record
 from relgrid.training.layers.bilstm import BiLSTM, highest
+from relgrid.training.layers.blueprint import WEIGHTS, Blueprint
 from relgrid.training.layers.words import TextVectors
-from relgrid.training.models import WEIGHTS, Blueprint
+from relgrid.training.run_folder import finished_model, read_record
 
 FOLDER, PREFIX = "sentence-encoder", "sentences.lstm."
 """A model keeps its `SentenceEncoder` in the attribute `sentences`."""
@@ -45,7 +45,7 @@ class SentenceEncoder(nn.Module):
         return self.words.of_pairs(examples, max_length, "for_sentences")
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """[B, size] for each side: the states' maximum, and each direction's last state."""
+        """Return [B, size] for each side: the states' maximum, and each direction's last state."""
         p, h = (self._encode(batch[f"{s}_for_sentences"], batch[f"{s}_mask"]) for s in SIDES)
         return p, h
 

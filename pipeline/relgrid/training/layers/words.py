@@ -14,15 +14,15 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from relgrid.bundle.example import Example
-from relgrid.bundle.manifest import file_digest
 from relgrid.bundle.subwords import SIDES
-from relgrid.cache import Cache, digest
 from relgrid.encoding.batches import plain_copy
-from relgrid.encoding.models import loading
-from relgrid.records import require_file
-from relgrid.settings import cache_root
-from relgrid.training.glove import read_word_vectors
-from relgrid.training.models import Blueprint
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import digest, file_digest
+from relgrid.runtime.files import require_file
+from relgrid.runtime.model_loading import loading
+from relgrid.settings.base import cache_root
+from relgrid.training.layers.blueprint import Blueprint
+from relgrid.training.layers.glove import read_word_vectors
 
 VERSION = 1
 FILE, TOKENIZER, EMBEDDINGS = "word-vectors.parquet", "tokenizer.json", "embeddings.safetensors"
@@ -76,7 +76,7 @@ class TextVectors:
         self._rows = lru_cache(1 << 18)(self._rows_of)
 
     def of_pairs(self, examples: Sequence[Example], length: int, name: str) -> dict[str, Tensor]:
-        """premise_NAME [B, P, size] and hypothesis_NAME [B, H, size], padded with 0."""
+        """Return premise_NAME [B, P, size] and hypothesis_NAME [B, H, size], padded with 0."""
         return {
             f"{side}_{name}": self([getattr(e, f"{side}_tokens")[:length] for e in examples])
             for side in SIDES
@@ -109,7 +109,7 @@ class TextVectors:
 
 
 def subword_means(subwords: Tensor, spans: Tensor) -> Tensor:
-    """[B, L, size] and each word's range of them [B, words, 2] -> [B, words, size]."""
+    """Return each word's mean, [B, words, size], from [B, L, size] and its range [B, words, 2]."""
     places = torch.arange(subwords.shape[1], device=spans.device)
     inside = (places >= spans[..., :1]) & (places < spans[..., 1:])
     return (inside / inside.sum(-1, keepdim=True).clamp(min=1)) @ subwords

@@ -8,19 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from relgrid.building.encode_step import Encoding
 from relgrid.bundle.example import Example
-from relgrid.bundle.manifest import folder_digest
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
-from relgrid.cache import Cache
-from relgrid.encoding.models import Model as Pretrained
-from relgrid.encoding.models import find_model
+from relgrid.encoding.cached import Encoding
 from relgrid.errors import RelgridError
-from relgrid.places import known_places, remember_place
-from relgrid.settings import cache_root
-from relgrid.training.facts import FactChoice
-from relgrid.training.models import Blueprint, Collate, Output, transformer
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.digests import folder_digest
+from relgrid.runtime.hub import Pretrained, find_model
+from relgrid.runtime.places import known_places, remember_place
+from relgrid.settings.base import cache_root
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.classifier import Output
+from relgrid.training.layers.fact_choice import FactChoice
+from relgrid.training.models import transformer
 
 ENCODER = "fact-encoder.json"
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
-from relgrid.training.facts import FactChoice
-from relgrid.training.models import Blueprint, Collate, transformer
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.fact_choice import FactChoice
+from relgrid.training.models import transformer
 
 
 class Model(transformer.Model):
@@ -20,7 +21,10 @@ class Model(transformer.Model):
         return super().collator(bundle)
 
     def premises(self, examples: Sequence[Example]) -> list[str]:
-        """The best facts come first, so that a cut takes the worst."""
+        """Return each premise with its facts.
+
+        The best come first, so that a cut takes the worst.
+        """
         return [
             " ".join([example.premise, *(f"{fact.rstrip('.')}." for fact in self.facts(example))])
             for example in examples

@@ -14,10 +14,11 @@ from relgrid.bundle.subwords import SIDES
 from relgrid.bundle.tensors import Batch, LinkPooling, link_shares
 from relgrid.training.layers.attention import LinkBias
 from relgrid.training.layers.bilstm import BiLSTM, mean_and_max
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.classifier import Classifier, Output
 from relgrid.training.layers.links import LinkVectors
 from relgrid.training.layers.sentences import SentenceEncoder
 from relgrid.training.layers.words import TextVectors
-from relgrid.training.models import Blueprint, Classifier, Collate, Output
 
 log = logging.getLogger("relgrid")
 
@@ -103,7 +104,7 @@ class Model(Classifier):
 
 
 def _attention(scores: Tensor, kept: Tensor) -> Tensor:
-    """A word may also attend to nothing, at a score of 0.
+    """Return attention weights. A word may also attend to nothing, at a score of 0.
 
     Otherwise the sentence vectors, which add the same to every cell, would cancel in the softmax.
     """
@@ -112,7 +113,7 @@ def _attention(scores: Tensor, kept: Tensor) -> Tensor:
 
 
 def _with_matches(p: Tensor, h: Tensor) -> list[Tensor]:
-    """Each word's vector, and 1 if the other side has the same word."""
+    """Return each word's vector, and 1 if the other side has the same word."""
     with torch.autocast(p.device.type, enabled=False):
         same = p @ h.mT > 0.99 * p.shape[-1]
     return [torch.cat([p, same.any(2)[..., None]], -1), torch.cat([h, same.any(1)[..., None]], -1)]

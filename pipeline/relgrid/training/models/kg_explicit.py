@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relgrid.bundle.example import Example
-from relgrid.cache import Cache
 from relgrid.encoding.encoder import Encoder
-from relgrid.encoding.models import find_model
 from relgrid.errors import RelgridError
-from relgrid.settings import EncoderSettings, cache_root
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.hub import find_model
+from relgrid.settings.base import cache_root
+from relgrid.settings.encoder import EncoderSettings
+from relgrid.settings.machine import MachineSettings
 from relgrid.sources.wordnet import pull_wordnet
-from relgrid.training.definitions import Definitions
-from relgrid.training.models import Blueprint, transformer
-from relgrid.training.settings import MachineSettings
+from relgrid.training.layers.blueprint import Blueprint
+from relgrid.training.layers.definitions import Definitions
+from relgrid.training.models import transformer
 
 WORDNET, ENCODER = "wordnet", "sense-encoder"
-WAY_OUT = "pass a WordNet zip or folder with --wordnet"
+REMEDY = "pass a WordNet zip or folder with --wordnet"
 
 
 class Model(transformer.Model):
@@ -29,7 +31,7 @@ class Model(transformer.Model):
             )
         if settings.wordnet.lower() in ("builtin", "none"):
             raise RelgridError(
-                f"--wordnet {settings.wordnet} has no definitions. Leave it out, or {WAY_OUT}."
+                f"--wordnet {settings.wordnet} has no definitions. Leave it out, or {REMEDY}."
             )
         name = str(stored / ENCODER) if stored else settings.sense_encoder
         source = find_model(name, None, "--sense-encoder")
@@ -37,7 +39,7 @@ class Model(transformer.Model):
         tables = (
             stored / WORDNET
             if stored
-            else pull_wordnet(settings.wordnet, cache, way_out=WAY_OUT).tables
+            else pull_wordnet(settings.wordnet, cache, remedy=REMEDY).tables
         )
         # In float32, so that a row gets the same sense on any machine.
         machine = settings.part(MachineSettings) | {"precision": "float32"}

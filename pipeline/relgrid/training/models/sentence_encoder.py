@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.classifier import Classifier, Output
 from relgrid.training.layers.sentences import SentenceEncoder
-from relgrid.training.models import Blueprint, Classifier, Collate, Output
 
 
 class Model(Classifier):

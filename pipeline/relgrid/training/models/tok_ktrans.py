@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 
 from relgrid.bundle.example import Example
-from relgrid.training.models import Blueprint, transformer
+from relgrid.training.layers.blueprint import Blueprint
+from relgrid.training.models import transformer
 
 
 def relation_token(relation: str, forward: bool) -> str:
@@ -17,9 +18,10 @@ class Model(transformer.Model):
         super().__init__(blueprint)
         tokenizer, network = self.backbone.tokenizer, self.backbone.network
         phrases = {
-            relation_token(relation["name"], side == "forward"): relation[side]
+            relation_token(relation["name"], is_forward): phrase
             for relation in blueprint.bundle["relations"]
-            for side in ("forward", "backward")[: 2 - relation["symmetric"]]
+            for is_forward, phrase in ((True, relation["forward"]), (False, relation["backward"]))
+            if is_forward or not relation["symmetric"]
         }
         pieces = {
             token: tokenizer.encode(
@@ -38,7 +40,10 @@ class Model(transformer.Model):
                     table[tokenizer.convert_tokens_to_ids(token)] = table[ids].mean(0)
 
     def premises(self, examples: Sequence[Example]) -> list[str]:
-        """The best links come first, so that a cut takes the worst."""
+        """Return each premise with its links.
+
+        The best come first, so that a cut takes the worst.
+        """
         texts = []
         for example in examples:
             links = dict.fromkeys(

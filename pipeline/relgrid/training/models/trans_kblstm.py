@@ -8,12 +8,13 @@ from torch import Tensor, nn
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.subwords import SIDES
 from relgrid.bundle.tensors import Batch, link_shares
-from relgrid.training.backbone import Backbone
 from relgrid.training.layers.attention import KnowledgeAttention
+from relgrid.training.layers.backbone import Backbone
 from relgrid.training.layers.bilstm import BiLSTM, mean_and_max
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.classifier import Classifier, Output
 from relgrid.training.layers.links import LinkVectors
 from relgrid.training.layers.words import WordVectors, subword_means
-from relgrid.training.models import Blueprint, Classifier, Collate, Output
 
 LAYERS, HEADS = 2, 4
 

@@ -8,8 +8,9 @@ from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
 from relgrid.errors import RelgridError
-from relgrid.training.backbone import Backbone
-from relgrid.training.models import Blueprint, Classifier, Collate, Output
+from relgrid.training.layers.backbone import Backbone
+from relgrid.training.layers.blueprint import Blueprint, Collate
+from relgrid.training.layers.classifier import Classifier, Output
 
 
 class Model(Classifier):

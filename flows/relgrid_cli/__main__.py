@@ -1,0 +1,3 @@
+from relgrid_cli.app import main
+
+main()

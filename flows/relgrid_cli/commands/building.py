@@ -1,0 +1,78 @@
+"""Commands that make bundles and keep the cache."""
+
+from typing import Annotated, Any
+
+from relgrid.research.translation.settings import TranslateSettings
+from relgrid.settings.base import cache_root
+from relgrid.settings.build import BuildSettings
+from relgrid.settings.gathering import gather_settings
+from relgrid.settings.serving import RefreshSettings
+from relgrid_cli.flags import Main, flag
+from relgrid_flows.signatures import takes_settings
+
+
+@takes_settings(BuildSettings, flag)
+def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
+    """
+    Args:
+        inputs: Data files, data set folders, SPLIT=PATH, or a .toml file of settings.
+    """
+    from relgrid.building.order import run_build
+    from relgrid.building.resolve import resolve_build
+    from relgrid.runtime.runner import Runner
+
+    asked = gather_settings(BuildSettings, settings | {"inputs": inputs})
+    print(run_build(resolve_build(asked), Runner()))
+
+
+def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
+    """
+    Args:
+        config: The .toml file that names the builds. Default: ./relgrid.toml.
+        cache: The cache folder, in place of the file's.
+    """
+    from relgrid.building.refresh import run_refresh
+    from relgrid.runtime.runner import Runner
+
+    print(run_refresh(RefreshSettings(config=config, cache=cache), Runner))
+
+
+@takes_settings(TranslateSettings, flag)
+def translate(*inputs: Annotated[str, Main], **settings: Any) -> None:
+    """
+    Args:
+        inputs: Data files, data set folders, or SPLIT=PATH.
+    """
+    chosen = gather_settings(TranslateSettings, settings | {"inputs": inputs})
+    from relgrid.research.translation.run import run_translation
+    from relgrid.runtime.runner import Runner
+
+    print(run_translation(chosen, Runner()))
+
+
+def ls(*, cache: str | None = None) -> None:
+    """
+    Args:
+        cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
+    """
+    from relgrid.runtime import cache_upkeep
+    from relgrid.runtime.cache import Cache
+
+    root = cache_root(cache)
+    print(f"Cache: {root}\n{cache_upkeep.describe(cache_upkeep.list_entries(Cache(root)))}")
+
+
+def prune(*, cache: str | None = None, old_graphs: bool = False) -> None:
+    """
+    Args:
+        cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
+        old_graphs: Also the graphs of replaced, moved or deleted bundles. A copy of such a bundle,
+            or a run trained on it, can then no longer link new text.
+    """
+    from rich.filesize import decimal
+
+    from relgrid.runtime import cache_upkeep
+    from relgrid.runtime.cache import Cache
+
+    removed = cache_upkeep.prune(Cache(cache_root(cache)), old_graphs)
+    print(f"Removed {len(removed):,} entries, {decimal(sum(item.size for item in removed))}.")

@@ -1,3 +1,0 @@
-from relgrid_flows.cli import main
-
-main()

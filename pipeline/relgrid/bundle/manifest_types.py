@@ -1,0 +1,88 @@
+"""The keys of manifest.json. docs/format.md explains each."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Counts = dict[str, int]
+
+
+class FileEntry(TypedDict):
+    sha256: str
+    bytes: int
+    rows: NotRequired[int]
+
+
+class InputEntry(TypedDict):
+    name: str
+    sha256: str
+
+
+class SourceEntry(TypedDict):
+    name: str
+    version: str | None
+    digest: str
+    licence: str | None
+    credit: str | None
+
+
+class GraphEntry(TypedDict):
+    digest: str
+    cache: str
+    """The way to the cache that built it, or "" where that would name other folders."""
+
+
+class RelationEntry(TypedDict):
+    name: str
+    symmetric: bool
+    forward: str
+    backward: str
+
+
+class EncoderEntry(TypedDict):
+    name: str
+    revision: str
+    precision: Literal["auto", "float32"]
+    type: Literal["float32", "float16"]
+    dimension: NotRequired[int]
+
+
+class FactsEntry(TypedDict):
+    files: list[InputEntry]
+    top: int
+    search: Literal["both", "words", "vectors"]
+    version: int
+
+
+class LinkEntries(TypedDict):
+    """With a `GraphEntry`, how to link new text. A run's record repeats these."""
+
+    linker: dict[str, Any]
+    """The linker's `version`, and the `LinkSettings`."""
+    relations: list[RelationEntry]
+    encoder: EncoderEntry | None
+    facts: NotRequired[FactsEntry | None]
+
+
+class Provenance(LinkEntries):
+    """The part that is known before linking. It has no URL and no absolute path."""
+
+    relgrid: str
+    inputs: dict[str, list[InputEntry]]
+    tables: str
+    settings: dict[str, Any]
+    sources: list[SourceEntry]
+    graph: GraphEntry
+    labels: list[str]
+
+
+class Contents(Provenance):
+    version: str
+    key: str
+    splits: dict[str, Counts]
+    languages: NotRequired[dict[str, Counts]]
+    counts: Counts
+    unknown_words: Counts
+
+
+class Manifest(Contents):
+    format: int
+    files: dict[str, FileEntry]

@@ -1,1 +1,0 @@
-"""Users' files turned into shards of pairs, and tables into premise text."""

@@ -1,0 +1,1 @@
+"""Users' files as shards of pairs: formats, columns, labels, splits and tables."""

@@ -1,0 +1,1 @@
+"""Rows and sentences from the files that people keep them in."""

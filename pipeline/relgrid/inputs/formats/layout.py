@@ -1,0 +1,144 @@
+"""Which of a file's columns plays which role."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relgrid.errors import RelgridError, row_error
+
+HEADER_WITHIN = 50
+
+
+class Record(NamedTuple):
+    row: int
+    """The line of a text file or sheet, else the record's number, from 1."""
+    roles: dict[str, Any]
+    others: dict[str, Any]
+    columns: Mapping[str, str] = {}
+    """The name of the column that plays each role."""
+
+
+class MissingColumn(RelgridError):
+    """The file holds some other kind of data, or names its columns in another way."""
+
+
+def name_key(name: str) -> str:
+    """Return what a column's spellings share: `Sentence_A` and `sentence a` are one name."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def cell_text(value: Any) -> str | None:
+    """Return a scalar as it would be typed: 12.0 is "12". None for a missing value."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: Mapping[str, Sequence[str]]
+    """For each role, the column names that can play it, the best first."""
+    required: Sequence[str]
+    remedy: str
+    quotes: str = "auto"
+    sheet: str | None = None
+
+    def match(self, header: Sequence[str]) -> dict[str, int]:
+        """Return the position of each role that the header has a column for."""
+        keys = [name_key(name) for name in header]
+        places: dict[str, int] = {}
+        for role, names in self.names.items():
+            found = (keys.index(key) for key in map(name_key, names) if key in keys)
+            place = next((p for p in found if p not in places.values()), None)
+            if place is not None:
+                places[role] = place
+        return places
+
+    def missing(self, header: Sequence[str]) -> list[str]:
+        places = self.match(header)
+        return [role for role in self.required if role not in places]
+
+    def find_header(self, rows: Iterable[Sequence[str]]) -> tuple[int, Sequence[str]]:
+        """Return the first of the top rows that is a header, else the one most like a header."""
+        top = enumerate(islice(rows, HEADER_WITHIN))
+        return min(top, key=lambda item: self.distance(item[1]), default=(0, []))
+
+    def distance(self, header: Sequence[str]) -> tuple[int, bool]:
+        return len(self.missing(header)), sum(bool(name.strip()) for name in header) < 2
+
+    def bind(self, path: Path, row: int, header: Sequence[str]) -> "Header":
+        if missing := self.missing(header):
+            found = ", ".join(repr(name[:40]) for name in header[:20]) or "none"
+            wanted = " or ".join(map(repr, self.names[missing[0]][:3]))
+            problem = f"no column {wanted}. The columns are: {found}. {self.remedy}"
+            raise MissingColumn(*row_error(path, row, problem).args)
+        roles = self.match(header)
+        keys = [name_key(name) for name in header]
+        for place in roles.values():
+            if keys.count(keys[place]) > 1:
+                raise row_error(path, row, f"two columns are named {header[place]!r}. Rename one.")
+        others: dict[str, int] = {}
+        for place, name in enumerate(map(str.strip, header)):
+            if name and place not in roles.values():
+                others[f"{name}_{place + 1}" if name in others else name] = place
+        unnamed = [place for place, name in enumerate(header) if not name.strip()]
+        columns = {role: header[place].strip() for role, place in roles.items()}
+        return Header(path, keys, roles, columns, others, unnamed)
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    keys: list[str]
+    """The `name_key` of each column."""
+    roles: dict[str, int]
+    columns: dict[str, str]
+    others: dict[str, int]
+    unnamed: list[int]
+
+    def record(self, row: int, cells: Sequence[Any]) -> Record:
+        others = {name: cells[place] for name, place in self.others.items()}
+        for place in self.unnamed:
+            if cells[place] not in ("", None):
+                others[f"column_{place + 1}"] = cells[place]
+        roles = {role: cells[place] for role, place in self.roles.items()}
+        return Record(row, roles, others, self.columns)
+
+    def records(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Record]:
+        """Yield records from typed rows, which may be blank or leave off trailing cells."""
+        needed, width = max(self.roles.values()) + 1, len(self.keys)
+        for row, cells in rows:
+            if not any(map(str.strip, cells)) or self._is_repeated(row, cells):
+                continue
+            if len(cells) != width:
+                if len(cells) < needed or any(map(str.strip, cells[width:])):
+                    problem = (
+                        f"it has {len(cells)} fields and the header has {width}. Add any "
+                        "missing field, and put quotes around text that holds the separator."
+                    )
+                    raise row_error(self.path, row, problem)
+                cells += [""] * (width - len(cells))
+            yield self.record(row, cells)
+
+    def _is_repeated(self, row: int, cells: list[str]) -> bool:
+        """Return whether the row is this header again, as where two files were joined."""
+        if len(cells[0]) > 100 or len(cells[-1]) > 100 or _cached_key(cells[0]) not in self.keys:
+            return False
+        keys = list(map(name_key, cells))
+        if not all(self.keys[place] in keys for place in self.roles.values()):
+            return False
+        if keys[: len(self.keys)] != self.keys:
+            problem = "it is a second header, with other columns. Save its rows in another file."
+            raise row_error(self.path, row, problem)
+        return True
+
+
+_cached_key = lru_cache(maxsize=4096)(name_key)

@@ -1,0 +1,64 @@
+"""Rows from the files that people keep tables in. Pairs, triples and templates all read here."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from relgrid.errors import RelgridError
+from relgrid.inputs.formats.delimited import read_delimited
+from relgrid.inputs.formats.json_files import read_json, read_json_lines
+from relgrid.inputs.formats.layout import Layout, Record
+from relgrid.inputs.formats.parquet import read_parquet
+from relgrid.inputs.formats.workbook import read_workbook
+from relgrid.runtime.files import require_file
+
+# In order of preference, for a folder that holds one data set in several formats.
+READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
+    ".parquet": read_parquet,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".json": read_json,
+    ".tsv": read_delimited,
+    ".tab": read_delimited,
+    ".csv": read_delimited,
+    ".txt": read_delimited,
+    ".xlsx": read_workbook,
+}
+_NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\.", re.I)
+
+
+def name_parts(path: Path) -> tuple[str, str]:
+    """Return a file's stem and format: `Dev.TSV.gz` -> ("Dev", ".tsv")."""
+    plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return plain.stem, plain.suffix.lower()
+
+
+def data_files(paths: Iterable[Path]) -> list[Path]:
+    """Return the files that may hold rows, with part 2 before part 10."""
+    kept = (p for p in paths if name_parts(p)[1] in READERS and not _NOT_DATA.match(p.name))
+    return sorted(filter(Path.is_file, kept), key=_natural_order)
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), str(path))
+
+
+def read_records(path: Path, layout: Layout) -> Iterator[Record]:
+    """Stream a file's rows, whatever its format."""
+    reader = READERS.get(name_parts(require_file(path))[1])
+    if reader is None:
+        raise RelgridError(f"{path} is in no known format. Save it as {', '.join(READERS)}.")
+    with readable(path):
+        yield from reader(path, layout)
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise RelgridError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise RelgridError(f"Cannot read {path}: {error}. Fetch or save it again.") from None

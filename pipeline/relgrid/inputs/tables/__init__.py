@@ -1,0 +1,1 @@
+"""Premises that are tables, and their rows as sentences."""

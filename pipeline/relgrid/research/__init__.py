@@ -1,0 +1,1 @@
+"""Additions from papers, which the pipeline does not depend on."""

@@ -1,0 +1,1 @@
+"""Every setting, once. Flags, TOML keys, flow parameters and Python keywords come from here."""

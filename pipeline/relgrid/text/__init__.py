@@ -1,0 +1,1 @@
+"""Words, terms and languages, spelled alike in graphs and in texts."""

@@ -1,0 +1,1 @@
+"""Which of a bundle's pairs a run reads, and their batches."""

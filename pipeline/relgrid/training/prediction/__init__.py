@@ -1,0 +1,1 @@
+"""Using finished runs: labelling new pairs, and comparing answers."""

@@ -1,0 +1,1 @@
+"""The table of relations, and the sentence of a triple."""

@@ -1,0 +1,175 @@
+"""A server with a password, a runner beside it, and a schedule that fires."""
+
+from datetime import UTC, datetime
+
+import pytest
+import requests
+
+import relgrid
+from relgrid.runtime.locks import locked
+from tests.helpers.corpus import MINI
+from tests.helpers.prefect_server import Up
+from tests.helpers.processes import alive, wait_for
+from tests.helpers.servers import FileServer
+
+pytestmark = pytest.mark.slow
+
+GRAPH = b"head,relation,tail\ndog,IsA,animal\n"
+LOGIN = "someone:secret"
+CONFIG = """
+inputs = "dev.csv"
+out = "out"
+cache = "cache"
+conceptnet = "none"
+wordnet = "none"
+triples = "{url}/graph.csv"
+encoder = "{encoder}"
+schedule = "{schedule}"
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("schedule")
+    (folder / "dev.csv").write_text("premise,hypothesis\nA dog,An animal\nA cat,An animal\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def up(folder):
+    up = Up(folder / "prefect", LOGIN)
+    with up.running(
+        folder / "server.log", "--server-only", PREFECT_SERVER_API_AUTH_STRING=LOGIN
+    ) as process:
+        yield up
+        children = process.children(recursive=True)
+        process.kill()
+        process.wait()
+        wait_for(lambda: not alive(children), 30)
+
+
+@pytest.fixture
+def source():
+    with FileServer() as running:
+        running.files["/graph.csv"] = GRAPH
+        yield running
+
+
+def configure(folder, source, schedule, encoder=MINI):
+    path = folder / "relgrid.toml"
+    path.write_text(CONFIG.format(url=source.url, schedule=schedule, encoder=encoder))
+    return path
+
+
+def test_a_failed_refresh_shows_as_failed_and_a_passing_fault_is_retried(up, folder, source):
+    config = configure(folder, source, "none", "none")
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        source.faults = [503] * 4
+        assert up.shell("relgrid_cli", "run", "refresh-cache").returncode == 0
+        source.faults = [404]
+        failed = up.shell("relgrid_cli", "run", "refresh-cache")
+    assert "ended as Failed" in failed.stderr and "404" in failed.stderr
+    assert len(source.requests) == 6 and relgrid.open(folder / "out")["dev"][0].links
+    retried = {task["name"] for task in up.list("task_runs") if task["empirical_policy"]["retries"]}
+    assert retried == {"pull triples 1"}
+
+
+def test_the_schedule_picks_up_a_changed_source(up, folder, source):
+    # The sixth field is seconds. The runner before this one left the deployment paused.
+    config = configure(folder, source, "* * * * * */30")
+    relgrid.build(config)
+    source.files["/graph.csv"] += b"cat,IsA,animal\n"
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        run = wait_for(
+            lambda: [
+                run
+                for run in up.list("flow_runs")
+                if run["auto_scheduled"] and "Changed" in (run["state"]["message"] or "")
+            ],
+            pause=1,
+        )[0]
+    assert run["state_type"] == "COMPLETED"
+    assert "2 vectors (1 newly encoded)" in run["state"]["message"]
+    assert relgrid.open(folder / "out")["dev"][1].links
+    wait_for(lambda: "encode 1" in {task["name"] for task in up.list("task_runs")})
+    assert {"progress", "markdown"} <= {artifact["type"] for artifact in up.list("artifacts")}
+
+
+def test_the_password_is_needed(up):
+    assert requests.post(f"{up.api}/flows/filter", timeout=30).status_code == 401
+    refused = up.shell(
+        "relgrid_cli", "run", "build-kg", PREFECT_API_URL=up.api, PREFECT_API_AUTH_STRING="a:b"
+    )
+    assert "answered 401" in refused.stderr
+
+
+def test_a_restart_clears_up_after_a_killed_runner(up, folder, source):
+    config = configure(folder, source, "0 3 * * 1", "none")
+    stuck = folder / "stuck.csv"
+    stuck.write_text("premise,hypothesis\nA dog,An animal\n")
+    with (
+        locked(folder / "held" / ".versions" / ".lock"),
+        up.running(folder / "runner.log", config, "--api", up.api) as runner,
+    ):
+        flags = ["-p", f"inputs={stuck}", "-p", f"out={folder}/held", "--no-wait"]
+        up.shell("relgrid_cli", "run", "build-kg", *flags, PREFECT_API_URL=up.api)
+        (run,) = wait_for(
+            lambda: [
+                r for r in up.list("flow_runs") if "held" in str(r) and r["infrastructure_pid"]
+            ]
+        )
+        for process in [runner, *runner.children(recursive=True)]:
+            process.kill()
+        runner.wait()
+
+    abandoned = up.shell("relgrid_cli", "run", "train-model", PREFECT_API_URL=up.api)
+    assert "No runner serves" in abandoned.stderr
+    refresh = next(d for d in up.list("deployments") if d["name"] == "refresh-cache")
+    assert refresh["schedules"]
+    configure(folder, source, "none", "none")
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        assert not any(deployment["schedules"] for deployment in up.list("deployments"))
+        states = {found["id"]: found["state_type"] for found in up.list("flow_runs")}
+    assert states[run["id"]] == "CRASHED"
+    assert not {"SCHEDULED", "PENDING", "RUNNING"} & set(states.values())
+
+
+def test_only_the_latest_missed_refresh_runs(up, folder, source):
+    config = configure(folder, source, "* * * * * */2", "none")
+
+    def waiting():
+        now = datetime.now(UTC).isoformat()
+        return up.list(
+            "flow_runs",
+            flow_runs={"state": {"type": {"any_": ["SCHEDULED"]}},
+                       "expected_start_time": {"before_": now}},
+        )  # fmt: skip
+
+    with up.running(folder / "runner.log", config, "--api", up.api) as runner:
+        runner.suspend()
+        missed = wait_for(lambda: len(found := waiting()) > 2 and found)
+        for process in [runner, *runner.children(recursive=True)]:
+            process.kill()
+        runner.wait()
+    configure(folder, source, "0 3 * * 1", "none")
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        left = {run["id"] for run in up.list("flow_runs")} & {run["id"] for run in missed}
+    assert len(left) <= 1
+
+
+def test_a_sources_password_is_in_no_parameter(up, folder, source):
+    source.files["/graph.csv?token=hunter2"] = GRAPH
+    url = source.url.replace("//", "//me:hunter2@") + "/graph.csv?token=hunter2"
+    config = configure(folder, source, "none", "none")
+    config.write_text(config.read_text().replace(f"{source.url}/graph.csv", url))
+    prefect_run = ["prefect", "deployment", "run", "build-kg/build-kg", "--watch"]
+    with up.running(folder / "runner.log", config, "--api", up.api):
+        for command in (
+            ["relgrid_cli", "run", "build-kg"],
+            [*prefect_run, "-p", f"triples={url}"],
+        ):
+            done = up.shell(*command, PREFECT_API_URL=up.api)
+            assert done.returncode == 0, done.stderr
+    assert source.requests[0][1]["Authorization"]
+    kinds = ("deployments", "flow_runs", "task_runs", "artifacts", "logs")
+    assert "hunter2" not in str(list(map(up.list, kinds)))
