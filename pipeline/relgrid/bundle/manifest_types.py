@@ -72,6 +72,8 @@ class Provenance(LinkEntries):
     sources: list[SourceEntry]
     graph: GraphEntry
     labels: list[str]
+    label_type: NotRequired[Literal["class", "real"]]
+    """Absent means "class". With "real", each label is a number as text, and `labels` is empty."""
 
 
 class Contents(Provenance):

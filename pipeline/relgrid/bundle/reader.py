@@ -89,7 +89,8 @@ class Split(SplitFiles, Sequence[Example]):
 class Bundle(Mapping[str, Split]):
     def __init__(self, store: Store) -> None:
         self.store, self.manifest = store, store.manifest
-        self.labels: list[str] = self.manifest["labels"]
+        self.is_regression = self.manifest.get("label_type") == "real"
+        self.labels: list[str] = [] if self.is_regression else self.manifest["labels"]
         self.relations: list[str] = [relation["name"] for relation in self.manifest["relations"]]
         encoder = self.manifest["encoder"]
         self.dimension: int | None = encoder["dimension"] if encoder else None
