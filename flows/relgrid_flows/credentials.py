@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from prefect.blocks.system import Secret
 
 from relgrid.errors import RelgridError
-from relgrid.runtime.network import without_credentials
-from relgrid.settings.paths import is_url
+from relgrid.settings.locations import is_address, without_credentials
 
 _MARK = "#secret="
 T = TypeVar("T")
@@ -25,8 +23,7 @@ def reveal(parameters: T) -> T:
 
 
 def _store(url: str) -> str:
-    parts = urlsplit(url)
-    if "@" not in parts.netloc and not parts.query:
+    if without_credentials(url) == url.partition("#sha256=")[0] or _MARK in url:
         return url
     # One block for one URL, under a name from which a password cannot be guessed quickly.
     name = hashlib.scrypt(
@@ -51,4 +48,9 @@ def _map_urls(value: Any, change: Callable[[str], str]) -> Any:
         return {name: _map_urls(item, change) for name, item in value.items()}
     if isinstance(value, list):
         return [_map_urls(item, change) for item in value]
-    return change(value) if isinstance(value, str) and is_url(value) else value
+    if not isinstance(value, str):
+        return value
+    if is_address(value):
+        return change(value)
+    split, _, url = value.partition("=")
+    return f"{split}={change(url)}" if is_address(url) else value

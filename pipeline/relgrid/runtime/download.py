@@ -16,8 +16,9 @@ from relgrid.runtime import network
 from relgrid.runtime.cache import Cache, is_intact
 from relgrid.runtime.digests import digest, file_digest
 from relgrid.runtime.files import require_file
-from relgrid.runtime.network import without_credentials
 from relgrid.runtime.progress import progress_bar
+from relgrid.runtime.remote import Address
+from relgrid.settings.locations import is_address, without_credentials
 from relgrid.settings.paths import is_url
 
 Headers = dict[str, str]
@@ -30,17 +31,19 @@ log = logging.getLogger("relgrid")
 def local_copy(
     location: str, cache: Cache, refresh: bool, remedy: str
 ) -> Iterator[tuple[Path, str]]:
-    """Yield a local file and its SHA-256, from a path or a URL. Either may end in `#sha256=DIGEST`.
+    """Yield a local file and its SHA-256, from a path, a URL or an fsspec address.
 
-    A download replaces the URL's last good one only once the block has accepted it.
+    Each may end in `#sha256=DIGEST`. A download replaces the address's last good one only once the
+    block has accepted it.
     """
     address, _, pinned = location.partition("#sha256=")
-    if not is_url(address):
+    if not is_address(address):
         path = require_file(Path(address).expanduser())
         yield path, _checked(path, str(path), pinned.lower(), remedy)
         return
     try:
-        requests.Request("GET", address).prepare()
+        if is_url(address):
+            requests.Request("GET", address).prepare()
     except requests.RequestException:
         raise RelgridError(f"A source's URL is not valid. Check it, or {remedy}.") from None
     remote = _Remote(address, pinned.lower(), cache, remedy)
@@ -80,7 +83,8 @@ class _Remote:
 
     def download(self, last: Copy | None) -> Copy:
         part = self.cache.scratch("addresses", self.key).with_suffix(".part")
-        headers = self._fetch(part, last["headers"] if last else {})
+        fetch = self._fetch if is_url(self.url) else self._fetch_with_fsspec
+        headers = fetch(part, last["headers"] if last else {})
         if headers is None:
             assert last
             return last
@@ -96,6 +100,14 @@ class _Remote:
 
     def _entry(self, copy: Copy) -> str:
         return digest(copy["sha256"], self.name)
+
+    def _fetch_with_fsspec(self, part: Path, conditions: Headers) -> Headers | None:
+        address = Address(self.url)
+        if (now := {"stamp": address.stamp()}) == conditions:
+            return None
+        log.info("Downloading %s", address)
+        address.download(part)
+        return now
 
     def _fetch(self, part: Path, conditions: Headers) -> Headers | None:
         """Return the conditions for the next request, or None if the file has not changed."""
@@ -120,7 +132,11 @@ class _Remote:
 
 def file_name(location: str) -> str:
     address = location.partition("#sha256=")[0]
-    return Path(unquote(urlsplit(address).path) if is_url(address) else address).name
+    if is_url(address):
+        return Path(unquote(urlsplit(address).path)).name
+    if is_address(address):  # Of a chain such as zip://a.csv::s3://b.zip, the innermost file.
+        address = without_credentials(address).partition("://")[2].partition("::")[0]
+    return Path(address).name
 
 
 def _checked(path: Path, what: str, pinned: str, remedy: str) -> str:

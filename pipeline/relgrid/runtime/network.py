@@ -3,23 +3,17 @@
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from operator import attrgetter
-from urllib.parse import urlsplit
 
 import requests
 from tenacity import RetryCallState, Retrying, retry_if_exception
 
 from relgrid.errors import RelgridError, Unreachable
+from relgrid.settings.locations import without_credentials as without_credentials
 
 ATTEMPTS = 4
 FIRST_PAUSE = 0.5
 TIMEOUT = (10, 60)
 TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
-
-
-def without_credentials(url: str) -> str:
-    """Return a URL without the password or signature that it may carry."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def conditions(reply: requests.Response) -> dict[str, str]:

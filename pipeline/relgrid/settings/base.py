@@ -3,11 +3,11 @@
 import os
 from dataclasses import dataclass
 from enum import Enum, auto
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from relgrid.settings.locations import cache_root as cache_root
 from relgrid.text.languages import language_code
 
 
@@ -32,10 +32,6 @@ Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[list[str], BeforeValidator(as_texts)]
 Names = Annotated[list[str], BeforeValidator(_names)]
 Languages = Annotated[list[str], BeforeValidator(_languages)]
-
-
-def cache_root(chosen: str | os.PathLike[str] | None) -> Path:
-    return Path(chosen or os.environ.get("RELGRID_CACHE") or "kg_cache").expanduser().absolute()
 
 
 S = TypeVar("S", bound="Settings")

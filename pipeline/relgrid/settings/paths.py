@@ -9,6 +9,7 @@ from relgrid.settings.base import (
     Nested,
     Settings,
 )
+from relgrid.settings.locations import is_address
 
 MODEL_MARKERS = ("config.json", "modules.json")
 _KEYWORDS = ("none", "official", "builtin", "api")
@@ -60,7 +61,9 @@ def split_input(item: str, folder: Path = Path()) -> tuple[str | None, Path]:
 
 
 def _anchor(location: str, folder: Path, may_name_split: bool) -> str:
-    if location.lower() in _KEYWORDS or is_url(location):
+    if location.lower() in _KEYWORDS or is_address(location):
+        return location
+    if may_name_split and is_address(location.partition("=")[2]):
         return location
     if not may_name_split:
         return str(folder / Path(location).expanduser())
