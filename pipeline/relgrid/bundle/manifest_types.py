@@ -5,10 +5,17 @@ from typing import Any, Literal, NotRequired, TypedDict
 Counts = dict[str, int]
 
 
+class RangesEntry(TypedDict):
+    ranges: list[list[int]]
+    sha256: str
+
+
 class FileEntry(TypedDict):
     sha256: str
     bytes: int
     rows: NotRequired[int]
+    texts: NotRequired[RangesEntry]
+    """The bytes of a file of vectors that are not embeddings."""
 
 
 class InputEntry(TypedDict):
@@ -87,4 +94,5 @@ class Contents(Provenance):
 
 class Manifest(Contents):
     format: int
+    columns: NotRequired[dict[str, dict[str, str]]]
     files: dict[str, FileEntry]

@@ -4,6 +4,7 @@ import operator
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,11 @@ class Split(SplitFiles, Sequence[Example]):
         group = pa.concat_tables(self.store.read(file, ["group"]) for file in self.files)["group"]
         differs = pc.not_equal(group[1:], group[:-1]).fill_null(True)
         return np.flatnonzero(np.concatenate([[True], differs.to_numpy()]))
+
+    def questions(self) -> list[list[Example]]:
+        """Return each question as the list of its choices, for a multiple-choice model."""
+        bounds = [*self.group_starts().tolist(), len(self)]
+        return [self[start:end] for start, end in pairwise(bounds)]
 
     def stream(
         self,

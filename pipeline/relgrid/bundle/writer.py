@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array
+from relgrid.bundle.fetching import ranges_digest
 from relgrid.bundle.manifest import FORMAT, MANIFEST
 from relgrid.bundle.manifest_types import Contents, FileEntry, Manifest
 from relgrid.runtime.digests import file_digest
@@ -62,12 +63,30 @@ def write_manifest(folder: Path, contents: Contents) -> None:
     def describe(path: Path) -> tuple[str, FileEntry]:
         about: FileEntry = {"sha256": file_digest(path), "bytes": path.stat().st_size}
         if path.suffix == ".parquet":
-            about["rows"] = pq.read_metadata(path).num_rows
+            metadata = pq.read_metadata(path)
+            about["rows"] = metadata.num_rows
+            if path.parent == folder / "vectors":
+                ranges = _around_embeddings(metadata, about["bytes"])
+                about["texts"] = {"ranges": ranges, "sha256": ranges_digest(path, ranges)}
         return path.relative_to(folder).as_posix(), about
 
     with ThreadPoolExecutor(4) as pool:
         files = dict(
             pool.map(describe, sorted(path for path in folder.rglob("*") if path.is_file()))
         )
-    manifest: Manifest = {"format": FORMAT, **contents, "files": files}
+    samples = {name.partition("/")[0]: name for name in files if name.endswith(".parquet")}
+    columns = {
+        table: {field.name: str(field.type) for field in pq.read_schema(folder / name)}
+        for table, name in samples.items()
+    }
+    manifest: Manifest = {"format": FORMAT, **contents, "columns": columns, "files": files}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+
+
+def _around_embeddings(metadata: pq.FileMetaData, size: int) -> list[list[int]]:
+    """Return the byte ranges of a file of vectors that its other columns need."""
+    edges = [0]
+    for number in range(metadata.num_row_groups):
+        chunk = metadata.row_group(number).column(metadata.num_columns - 1)
+        edges += [chunk.data_page_offset, chunk.data_page_offset + chunk.total_compressed_size]
+    return [[start, end] for start, end in zip(edges[::2], [*edges[1::2], size], strict=True)]

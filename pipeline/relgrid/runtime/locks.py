@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 
 @contextmanager
@@ -37,6 +38,34 @@ def locked(
                 if not shared:
                     path.unlink(missing_ok=True)
             return
+
+
+def hold(path: Path) -> IO[bytes]:
+    """Return the open file, with a shared lock that lasts until it is closed."""
+    file = path.open("rb")
+    # Where there are no locks, nobody can take the file away either.
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_SH)
+    return file
+
+
+@contextmanager
+def unless_held(path: Path) -> Iterator[bool]:
+    """Yield whether nobody holds the file. If so, nobody can until the block ends."""
+    import fcntl
+
+    if not path.is_file():
+        yield True
+        return
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_free = True
+        except BlockingIOError:
+            is_free = False
+        yield is_free
 
 
 def _still_names(path: Path, descriptor: int) -> bool:

@@ -1,19 +1,21 @@
 """Files at an fsspec address, with retries, and with failures that show no credentials."""
 
 import errno
+import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from relgrid.errors import RelgridError, Unreachable
-from relgrid.settings.locations import USER, without_credentials
+from relgrid.settings.locations import USER, is_address, without_credentials
 
 ATTEMPTS = 3
 FIRST_PAUSE = 0.5
+TRANSFERS = 4
 _PACKAGES = {"s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs"}
 _PACKAGES |= {"abfs": "adlfs", "sftp": "paramiko", "http": "aiohttp", "https": "aiohttp"}
 # Each storage library has its own classes for these, and none of them is imported here.
@@ -24,6 +26,10 @@ T = TypeVar("T")
 
 class Absent(RelgridError):
     """There is nothing at the address."""
+
+
+class Refused(RelgridError):
+    """The credentials are absent or wrong, or do not allow this."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +53,11 @@ class Address:
         path = f"{folder}/{name}" if folder else name
         return replace(self, url=f"{scheme}://{path}{rest[end.start() :]}")
 
+    def inside_zip(self) -> "Address":
+        """Return the address of the top folder in this zip file."""
+        url, options = self._url_and_options()
+        return Address(f"zip://::{url}", {url.partition("://")[0]: options})
+
     def call(self, verb: str, action: Callable[[Any, str], T]) -> T:
         """Return `action(file system, path)`, which is repeated after a transient failure."""
         for attempt in range(ATTEMPTS):
@@ -63,6 +74,17 @@ class Address:
 
     def read_bytes(self) -> bytes:
         return self.call("read", lambda fs, path: fs.cat_file(path))
+
+    def read_ranges(self, ranges: Sequence[Sequence[int]]) -> list[bytes]:
+        def read(fs: Any, path: str) -> list[bytes]:
+            starts, ends = map(list, zip(*ranges, strict=True))
+            blocks = fs.cat_ranges([path] * len(ranges), starts, ends)
+            for block in blocks:
+                if isinstance(block, Exception):
+                    raise block
+            return blocks
+
+        return self.call("read", read)
 
     def write_bytes(self, content: bytes) -> None:
         self.call("write", lambda fs, path: fs.pipe_file(with_parent(fs, path), content))
@@ -98,12 +120,7 @@ class Address:
 
     def _file_system(self) -> tuple[Any, str]:
         """Return fsspec's object and path. None is kept, since a forked worker needs its own."""
-        scheme = self.url.partition("://")[0].rpartition("::")[2].lower()
-        url, options = self.url, dict(self.options)
-        if scheme in ("s3", "s3a") and (user := USER.search(url)):
-            key, _, secret = user[0][:-1].partition(":")
-            url = USER.sub("", url)
-            options |= {"key": unquote(key), "secret": unquote(secret)}
+        url, options = self._url_and_options()
         try:
             from fsspec.core import url_to_fs
 
@@ -118,6 +135,39 @@ class Address:
             raise RelgridError(f"fsspec knows no such address as {self}. Check it.") from None
         fs.invalidate_cache()
         return fs, path
+
+    def _url_and_options(self) -> tuple[str, dict[str, Any]]:
+        """Return both, with the keys of s3://KEY:SECRET@BUCKET among the options."""
+        if not (self.url.startswith(("s3://", "s3a://")) and (user := USER.search(self.url))):
+            return self.url, dict(self.options)
+        key, _, secret = user[0][:-1].partition(":")
+        keys = {"key": unquote(key), "secret": unquote(secret)}
+        return USER.sub("", self.url), {**self.options, **keys}
+
+
+Place = Path | Address
+
+
+def place_of(
+    location: str | os.PathLike[str] | Address, options: Mapping[str, Any] | None = None
+) -> Place:
+    if isinstance(location, Address):
+        return location
+    text = os.fspath(location)
+    if text.startswith("file://"):
+        path = text.removeprefix("file://")
+        return Path(path if Path(path).exists() else unquote(path)).expanduser()
+    return Address(text, options or {}) if is_address(text) else Path(text).expanduser()
+
+
+def files_below(folder: Place) -> list[str]:
+    """Return the relative paths of a folder's files, or none if it cannot be listed."""
+    if isinstance(folder, Path):
+        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+    try:
+        return [] if folder.url.lower().startswith("http") else list(folder.sizes())
+    except Refused:
+        return []
 
 
 def with_parent(fs: Any, path: str) -> str:
@@ -135,7 +185,7 @@ def _failure(error: Exception, what: str) -> RelgridError:
     if getattr(error, "errno", None) == errno.ENOSPC:
         return RelgridError(f"{what}: the disk is full. Check the free space.")
     if status in (401, 403) or isinstance(error, PermissionError) or "Credential" in kinds:
-        return RelgridError(f"{what}: access was refused. Check the credentials and permissions.")
+        return Refused(f"{what}: access was refused. Check the credentials and permissions.")
     if re.search("SSL|Certificate", kinds):
         return RelgridError(f"{what}: the server's certificate was refused. Check the address.")
     if status in _TRANSIENT_STATUSES:
