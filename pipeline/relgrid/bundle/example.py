@@ -100,7 +100,10 @@ class Example:
         found = []
         for number, fields in enumerate(store.triples.take(links.triple).to_pylist()):
             stored = {name: column[number].item() for name, column in links.items()}
-            if not stored["forward"] and not fields["via"]:
+            if "backward_sentence" in fields:
+                if not stored["forward"]:
+                    fields["sentence"] = fields["backward_sentence"]
+            elif not stored["forward"] and not fields["via"]:
                 template = store.manifest["relations"][stored["relation"]]["backward"]
                 fields["sentence"] = wording(template)(fields["head"], fields["tail"])
             elif (
