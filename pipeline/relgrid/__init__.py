@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from relgrid.errors import RelgridError
 
 if TYPE_CHECKING:
+    from relgrid.attaching.api import attach
     from relgrid.building.api import build
     from relgrid.building.linker import Linker
     from relgrid.bundle.reader import open
@@ -20,6 +21,7 @@ __all__ = [
     "LinkPooling",
     "Linker",
     "RelgridError",
+    "attach",
     "build",
     "dense_relations",
     "induce",
@@ -34,6 +36,7 @@ __all__ = [
 _HOMES = {
     "open": "bundle.reader",
     "build": "building.api",
+    "attach": "attaching.api",
     "Linker": "building.linker",
     "LinkPooling": "bundle.tensors",
     "dense_relations": "bundle.tensors",

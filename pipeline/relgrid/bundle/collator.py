@@ -8,7 +8,9 @@ import torch
 
 from relgrid.arrays import Array, offsets_of, stack
 from relgrid.bundle.example import Example, cells_of
-from relgrid.bundle.labels import head_order, label_key
+from relgrid.bundle.labels import head_order, label_key, name_code
+from relgrid.bundle.memory import MemoryStore
+from relgrid.bundle.schema import CORRECT
 from relgrid.bundle.store import Store
 from relgrid.bundle.subwords import SIDES, Subwords
 from relgrid.bundle.tables import BatchLinks
@@ -26,12 +28,19 @@ class Collator:
     At word level:    premise_mask [B, P], hypothesis_mask [B, H]
         with a vocabulary: premise_ids, hypothesis_ids (0 pads, 1 is unknown)
         with a tokenizer:  premise_spans [B, P, 2], hypothesis_spans: each word's subwords
-    labels              [B]     positions in `collator.labels`, or -100; absent if there are none
+    labels              [B]     positions in `collator.labels`, or -100; absent if there are none.
+                                For a regression, the numbers as float32, or NaN
     link_index          [N, 3]  example, premise position, hypothesis position
     link_forward, link_score, link_relation   [N]
     link_vectors        [V, D]  each distinct vector of the batch once
     link_vector_index   [N]     each cell's row in link_vectors
     link_number         [N]     with `numbers`: the link's place among the examples' links, joined
+    At subword level, for `relgrid.attach`:
+    link_words          [B, L]  a hash of each subword's word, negated in the hypothesis
+    link_relation_codes, link_label_codes     hashes of the names, in this batch's numbering
+
+    Given Q questions, each a list of at most C choices, the inputs are [Q, C, L], `labels` has the
+    right choices' places, and `link_choices` [Q, C] tells real choices from padding. B is Q x C.
 
     A link covers every pair of its positions, and a cell appears once for each of its links.
     `labels` is their order. Without it: that of the head of the tokenizer's checkpoint, if it has
@@ -55,21 +64,52 @@ class Collator:
         if self.level not in ("word", "subword" if tokenizer is not None else "word"):
             raise ValueError(f"level is {level!r}. It is 'word' or, with a tokenizer, 'subword'.")
         self.store, self.max_length, self.vocabulary = store, max_length, vocabulary
-        self.subwords = None if tokenizer is None else Subwords(tokenizer, max_length)
+        self.subwords = (
+            None if tokenizer is None else Subwords(tokenizer, max_length, store.single_text)
+        )
         own = store.manifest["labels"]
         self.labels = head_order(own, tokenizer) if labels is None else list(labels)
         numbers_by_key = {label_key(label): n for n, label in enumerate(self.labels)}
         if lacking := [label for label in own if label_key(label) not in numbers_by_key]:
             raise ValueError(f"labels is {self.labels}, and lacks the bundle's {lacking[0]!r}.")
         self.label_numbers = {label: numbers_by_key[label_key(label)] for label in own}
+        self.is_regression = store.manifest.get("label_type") == "real"
+        self.codes = {
+            "link_relation_codes": [name_code(row["name"]) for row in store.manifest["relations"]],
+            "link_label_codes": [name_code(label_key(label)) for label in self.labels],
+        }
         self.with_numbers = numbers
         self.with_vectors = vectors and bool(store.manifest["encoder"])
         if self.with_vectors:
             _ = store.vectors  # Loaded here, forked workers share one copy.
 
-    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        if any(example.store.root != self.store.root for example in examples):
-            raise ValueError("These examples come from another bundle than this collator.")
+    def __call__(self, items: Sequence[Any]) -> dict[str, torch.Tensor]:
+        """Return the batch of some examples, or of questions that are lists of examples."""
+        batch = self._pairs(items) if isinstance(items[0], Example) else self._questions(items)
+        return {name: torch.from_numpy(values) for name, values in batch.items()}
+
+    def _questions(self, questions: Sequence[Sequence[Example]]) -> dict[str, Array]:
+        if self.level != "subword":
+            raise ValueError("Whole questions need a tokenizer. At word level, pass the examples.")
+        sizes = np.array(list(map(len, questions)))
+        width = sizes.max()
+        batch = self._pairs([of[place % len(of)] for of in questions for place in range(width)])
+        for name in batch.keys() & {"input_ids", "attention_mask", "token_type_ids"}:
+            batch[name] = batch[name].reshape(len(questions), width, -1)
+        batch["link_choices"] = np.arange(width) < sizes[:, None]
+        if "labels" in batch:
+            labels = [[example.label for example in choices] for choices in questions]
+            right = [of.index(CORRECT) if CORRECT in of else NO_LABEL for of in labels]
+            batch["labels"] = np.array(right)
+        return batch
+
+    def _pairs(self, examples: Sequence[Example]) -> dict[str, Array]:
+        stores = list(dict.fromkeys(example.store for example in examples))
+        for store in stores:
+            if isinstance(store, MemoryStore):
+                store.require_like(self.store.manifest, self.with_vectors)
+            elif store.root != self.store.root:
+                raise ValueError("These examples come from another bundle than this collator.")
         if self.subwords:
             batch, spans = self.subwords.encode(examples)
         else:
@@ -91,7 +131,13 @@ class Collator:
             else:
                 batch |= self._word_inputs(examples, side, words, offsets)
             links = links.where((first[:, 0] >= 0) & (last[:, 0] >= 0))
-        if self.label_numbers:
+        if self.level == "subword":
+            batch |= {name: np.array(codes, np.int64) for name, codes in self.codes.items()}
+        else:
+            batch.pop("link_words", None)
+        if self.is_regression:
+            batch["labels"] = np.array([e.label or "nan" for e in examples], np.float32)
+        elif self.label_numbers:
             batch["labels"] = np.array(
                 [self.label_numbers.get(example.label or "", NO_LABEL) for example in examples]
             )
@@ -103,10 +149,10 @@ class Collator:
         if self.with_numbers:
             batch["link_number"] = links.number[link]
         if self.with_vectors:
-            rows, index = np.unique(links.vector, return_inverse=True)
-            batch["link_vectors"] = self.store.vectors.take(rows, 0).astype(np.float32, copy=False)
+            owners = np.array([stores.index(example.store) for example in examples])
+            batch["link_vectors"], index = _vectors(stores, owners[links.example], links.vector)
             batch["link_vector_index"] = index[link]
-        return {name: torch.from_numpy(values) for name, values in batch.items()}
+        return batch
 
     def _links(self, examples: Sequence[Example]) -> BatchLinks:
         fields = _FIELDS if self.with_vectors else _FIELDS[:-1]
@@ -148,3 +194,13 @@ class Collator:
             ids = [known.get(token, known.get(token.lower(), UNKNOWN)) for token in tokens]
             inputs[f"{side}_ids"] = padded(np.array(ids, np.int64))
         return inputs
+
+
+def _vectors(stores: Sequence[Store], owner: Array, row: Array) -> tuple[Array, Array]:
+    """Return the distinct vectors at these rows of these stores, and each one's place there."""
+    keys, index = np.unique(owner << 32 | row, return_inverse=True)
+    parts = [
+        store.vectors.take(keys[keys >> 32 == number] - (number << 32), 0)
+        for number, store in enumerate(stores)
+    ]
+    return np.concatenate(parts, dtype=np.float32), index

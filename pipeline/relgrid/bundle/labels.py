@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 NLI = ("entailment", "neutral", "contradiction")
 NLI_WORDS = {name: name for name in NLI}
@@ -24,6 +25,11 @@ def label_key(label: str) -> str:
     if NUMBER.fullmatch(number := re.sub(r",(?=\d\d?$)", ".", folded)):
         return f"{Decimal(number).normalize() + 0:f}"
     return NLI_WORDS.get(folded) or re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])", " ", folded)
+
+
+def name_code(name: str) -> int:
+    """Return the number that stands for a label's key or a relation's name in a batch."""
+    return crc32(name.encode())
 
 
 def head_order(labels: Sequence[str], tokenizer: Any) -> list[str]:

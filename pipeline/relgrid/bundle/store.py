@@ -75,6 +75,11 @@ class Store:
     def facts(self) -> pa.Table:
         return self.table("facts").combine_chunks()
 
+    @property
+    def single_text(self) -> bool:
+        """Return whether each example is one text, stored as both sides and linked within."""
+        return bool(self.manifest["linker"].get("single_text"))
+
     @cached_property
     def symmetric(self) -> Array:
         return np.array([relation["symmetric"] for relation in self.manifest["relations"]])

@@ -40,11 +40,7 @@ class LinkPooling(nn.Module):
         `side` is the side of the queries. "both" suits self-attention over the joint input.
         Heads are averaged.
         """
-        if getattr(self, "_is_replica", False):
-            raise RuntimeError(
-                "DataParallel cuts the link tensors apart. Use DistributedDataParallel, as "
-                "torchrun does, or one GPU."
-            )
+        refuse_data_parallel(self)
         example, p, h = batch["link_index"].unbind(1)
         ends = {"premise": [(p, h)], "hypothesis": [(h, p)], "both": [(p, h), (h, p)]}[side]
         heads = attention if attention.dim() == 4 else attention[:, None]
@@ -55,6 +51,14 @@ class LinkPooling(nn.Module):
             weights = (heads[example, :, query, key].mean(1) * shares).to(vectors.dtype)
             pooled = pooled.index_put((example, query), vectors * weights[:, None], accumulate=True)
         return pooled
+
+
+def refuse_data_parallel(module: object) -> None:
+    if getattr(module, "_is_replica", False):
+        raise RuntimeError(
+            "DataParallel cuts the link tensors apart. Use DistributedDataParallel, as "
+            "torchrun does, or one GPU."
+        )
 
 
 def link_shares(batch: Batch) -> Tensor:

@@ -8,11 +8,18 @@ from relgrid.errors import RelgridError
 from relgrid.settings.training import TrainSettings
 
 _WITH_LSTM = ("trans-kblstm", "dman", "sentence-encoder")
-_WITH_BACKBONE = ("trans-kblstm", "transformer", "tok-ktrans", "kg-explicit", "cat", "att")
+_WITH_BACKBONE = (
+    "trans-kblstm", "transformer", "linked-transformer", "tok-ktrans", "kg-explicit", "cat", "att",
+)  # fmt: skip
+_LINK_CONTROLS = {
+    "random": ("trans-kblstm", "dman"),
+    **dict.fromkeys(("shuffled", "no-comparisons"), ("linked-transformer",)),
+}
+"""The values of --links that only some of its models take."""
 _INPUTS = {
     "word_vectors": _WITH_LSTM,
     "marker_run": ("dman", "sentence-encoder"),
-    "links": ("trans-kblstm", "dman"),
+    "links": ("trans-kblstm", "dman", "linked-transformer"),
     "no_mix_skip": ("trans-kblstm",),
     "fact_encoder": ("att",),
     **dict.fromkeys(("wordnet", "sense_encoder"), ("kg-explicit",)),
@@ -31,9 +38,10 @@ log = logging.getLogger("relgrid")
 
 def unused_settings(values: Mapping[str, Any]) -> dict[str, str]:
     """Return the settings that have no effect beside these values, each with what it needs."""
+    users = _INPUTS | _SIZES | {"links": _LINK_CONTROLS.get(values["links"], _INPUTS["links"])}
     unused = {
         name: f"--model {' or '.join(dict.fromkeys(models))}"
-        for name, models in (_INPUTS | _SIZES).items()
+        for name, models in users.items()
         if values["model"] not in models
     }
     return unused if values["freeze"] == "tuned" else unused | {"tuning_epochs": "--freeze tuned"}

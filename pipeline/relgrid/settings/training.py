@@ -23,7 +23,7 @@ from relgrid.settings.reading import ReadSettings
 
 ModelName = Literal[
     "trans-kblstm", "transformer", "tok-ktrans", "kg-explicit", "cat", "att", "relation-counts",
-    "dman", "sentence-encoder",
+    "dman", "sentence-encoder", "linked-transformer",
 ]  # fmt: skip
 """Each has a file of its name in `models/`."""
 
@@ -77,7 +77,7 @@ class LoopSettings(Settings):
     epochs: int = Field(5, ge=0)
     """The most passes over the training pairs. 0 only scores the backbone."""
     patience: int = Field(3, ge=1)
-    """Stop after this many epochs without a better dev accuracy."""
+    """Stop after this many epochs without a better dev accuracy, or Spearman correlation."""
     batch_size: int = Field(16, ge=1)
     """Pairs, or questions, for each update."""
     learning_rate: float = Field(1e-3, gt=0)
@@ -96,9 +96,12 @@ class ModelSettings(Settings):
     """Freeze the backbone and cache its outputs: after fine-tuning it alone (tuned), or as-is."""
     tuning_epochs: int = Field(3, ge=1)
     """The epochs of that fine-tuning."""
-    links: Literal["vectors", "relations", "random", "none"] = "vectors"
-    """What trans-kblstm and dman get for a link: its sentence's vector, a learned vector for its
-    relation and direction, a random vector, or no links at all."""
+    links: Literal["vectors", "relations", "random", "none", "shuffled", "no-comparisons"] = (
+        "vectors"
+    )
+    """What a model gets for a link: its sentence's vector, only its relation and direction, or no
+    links at all. trans-kblstm and dman also take random, a random vector. linked-transformer takes
+    shuffled, another pair's links, and no-comparisons."""
     no_mix_skip: bool = False
     """trans-kblstm: leave out the skip from the backbone's output to the classifier."""
     lstm_size: int = Field(128, ge=2, multiple_of=2)
@@ -124,7 +127,7 @@ class ModelSettings(Settings):
 
 class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSettings, ModelSettings):
     bundle: OptionalPath = None
-    """The bundle's folder."""
+    """The bundle's folder or URL."""
     out: OptionalPath = None
     """The folder for the results."""
 
@@ -160,7 +163,8 @@ def _numbers(value: Any) -> list[str]:
 class GridAxes(Settings):
     models: Names = ["transformer", "no-links", "random-vectors", "trans-kblstm"]
     """Models and ablations (comma-separated): any --model, no-links, random-vectors, relations,
-    no-mix-skip, frozen, no-encoder, no-reward."""
+    no-mix-skip, frozen, no-encoder, no-reward, marks-only, shuffled-links, no-vectors,
+    no-comparisons."""
     backbones: ModelNames = []
     """Backbones (comma-separated). Without it: --backbone."""
     fractions: Annotated[list[float], BeforeValidator(_numbers)] = []

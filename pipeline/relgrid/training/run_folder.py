@@ -37,6 +37,8 @@ class TrainedOn(LinkEntries):
     """What a run keeps of its bundle's manifest."""
 
     labels: list[str]
+    label_scale: NotRequired[list[float] | None]
+    """For a regression, the mean and the standard deviation of the training labels."""
     settings: dict[str, Any]
     sources: list[SourceEntry]
     has_questions: NotRequired[bool]

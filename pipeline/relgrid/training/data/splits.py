@@ -29,10 +29,18 @@ def training_rows(bundle: Bundle, settings: DataSettings) -> Array:
             f"Every pair of {settings.train_split} has the same label. Train on two or more."
         )
     starts = split.group_starts()
-    kinds = [label and "question" if bundle.has_questions else label for label in labels[starts]]
+    has_classes = not (bundle.has_questions or bundle.is_regression)
+    kinds = [label if has_classes else label and "labelled" for label in labels[starts]]
     return rows_of(np.append(starts, len(split)), sample(kinds, settings.fraction, settings.seed))[
         1
     ]
+
+
+def label_scale(bundle: Bundle, settings: DataSettings) -> list[float]:
+    """Return the mean and the standard deviation of a regression's training labels."""
+    labels = labels_of(_labelled(bundle, settings.train_split, "--train-split"))
+    values = np.array([label for label in labels if label], float)
+    return [float(values.mean()), float(values.std()) or 1]
 
 
 def rows_in(split: Split, languages: Sequence[str]) -> Array:

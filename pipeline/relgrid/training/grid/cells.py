@@ -22,6 +22,15 @@ VARIANTS: dict[str, dict[str, Any]] = {name: {"model": name} for name in get_arg
         "frozen": {"freeze": "tuned"},
     }.items()
 }
+VARIANTS |= {
+    name: {"model": "linked-transformer", "links": links}
+    for name, links in {
+        "marks-only": "none",
+        "shuffled-links": "shuffled",
+        "no-vectors": "relations",
+        "no-comparisons": "no-comparisons",
+    }.items()
+}
 VARIANTS["no-encoder"] = {"model": "dman", "marker_run": "none"}
 VARIANTS["no-reward"] = {"model": "dman", "reward": 0}
 _USUAL_BASELINES = ("transformer", "no-links")

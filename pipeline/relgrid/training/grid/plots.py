@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from relgrid.training.grid.results import SETTING
+from relgrid.training.grid.results import SETTING, metric_of
 
 PICTURES = ("accuracy-by-fraction.png", "confusion.png", "reasoning.png")
 
@@ -23,9 +23,13 @@ def draw(
     """
     # A label between dollar signs is text, not a formula.
     with matplotlib.rc_context({"text.parse_math": False}):
-        figures = [_by_fraction(results), _confusion(tested)]
-        figures += [] if reasoning is None else [_by_type(reasoning)]
-        for name, figure in zip(PICTURES, figures, strict=False):
+        if metric_of(results) == "spearman":
+            figures = {"spearman-by-fraction.png": _by_fraction(results)}
+        else:
+            drawn = [_by_fraction(results), _confusion(tested)]
+            drawn += [] if reasoning is None else [_by_type(reasoning)]
+            figures = dict(zip(PICTURES, drawn, strict=False))
+        for name, figure in figures.items():
             figure.savefig(out / name, dpi=120)
 
 
@@ -39,6 +43,7 @@ def _title(backbone: str, fraction: float) -> str:
 
 
 def _by_fraction(results: pd.DataFrame) -> Figure:
+    metric = metric_of(results)
     rows = results.drop_duplicates([*SETTING, "model", "split"]).sort_values(
         "fraction", kind="stable"
     )
@@ -48,10 +53,10 @@ def _by_fraction(results: pd.DataFrame) -> Figure:
         for number, (model, line) in enumerate(panel.groupby("model", sort=False)):
             places = [place + 0.04 * number for place in range(len(fractions))]
             axes.errorbar(
-                places, 100 * line.accuracy, 100 * line.spread.fillna(0), marker="o", label=model
+                places, 100 * line[metric], 100 * line.spread.fillna(0), marker="o", label=model
             )
         axes.set_xticks(range(len(fractions)), [f"{100 * share:g}%" for share in fractions])
-        axes.set(title=f"{backbone}\n{split}", xlabel="training pairs", ylabel="accuracy (%)")
+        axes.set(title=f"{backbone}\n{split}", xlabel="training pairs", ylabel=f"{metric} (%)")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 

@@ -32,6 +32,8 @@ def run_grid(grid: GridSettings) -> str:
             "The bundle has no labelled split to compare on. Add a dev or test file."
         )
     tests = [name for name in scored if name != grid.dev_split and not is_dev(name)] or scored
+    if grid.reasoning and bundle.is_regression:
+        raise RelgridError("--reasoning needs classes, and the labels are numbers. Leave it out.")
     types = reasoning_types(grid.reasoning, bundle) if grid.reasoning else None
     out.mkdir(parents=True, exist_ok=True)
     (out / MARKER).touch()

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
+from relgrid.attaching.heads import SCORE
+from relgrid.attaching.linked_model import LinkedModel
 from relgrid.bundle.tensors import Batch
 from relgrid.errors import RelgridError
 from relgrid.inputs.labels import spell_labels
@@ -23,8 +25,15 @@ log = logging.getLogger("relgrid")
 class Backbone(nn.Module):
     """`classify(backbone(batch))` is the classifier's own output, in the order of `labels`."""
 
-    def __init__(self, source: Pretrained, labels: Sequence[str], settings: TrainSettings) -> None:
+    def __init__(
+        self,
+        source: Pretrained,
+        labels: Sequence[str],
+        settings: TrainSettings,
+        single_text: bool = False,
+    ) -> None:
         super().__init__()
+        self.single_text = single_text
         self.network, self.tokenizer, missing = _load(source, labels, settings)
         config = self.network.config
         self.head_name, self.head = [
@@ -33,10 +42,11 @@ class Backbone(nn.Module):
             if isinstance(module, nn.Linear) and module.out_features == len(labels)
         ][-1]
         self.keeps_head = f"{self.head_name}.weight" not in missing
-        self.new_layers = [] if self.keeps_head else _top_layers(self.network)
+        top = [] if self.keeps_head else _top_layers(self.network)
         # A sentence encoder's pooler was never trained, and can be too faint to learn through.
-        for layer in self.new_layers:
+        for layer in top:
             layer.reset_parameters()
+        self.new_layers: list[nn.Module] = [*top]
         self.network.set_submodule(self.head_name, nn.Identity())
         self.size: int = self.head.in_features
         self.order = [config.label2id[label] for label in labels]
@@ -67,18 +77,27 @@ class Backbone(nn.Module):
             for name, fill in fills.items()
             if name in batch
         }
+        if isinstance(self.network, LinkedModel):
+            inputs |= {name: batch[name] for name in batch if name.startswith("link_")}
         return self.dropout(self.network(**inputs).logits)
 
     def classify(self, pooled: Tensor) -> Tensor:
         return self.head(pooled)[:, self.order]
 
+    def tokenize(self, premises: list[str], hypotheses: list[str], **options: Any) -> Any:
+        """Return the tokenizer's output. A single text is read once."""
+        return self.tokenizer(premises, None if self.single_text else hypotheses, **options)
+
     def lengths(self, premises: list[str], hypotheses: list[str]) -> list[int]:
         """Return each pair's number of subwords, before any cut."""
-        encoded = self.tokenizer(premises, hypotheses, verbose=False)
+        encoded = self.tokenize(premises, hypotheses, verbose=False)
         return list(map(len, encoded["input_ids"]))
 
     def save(self, folder: Path) -> None:
         """Save the network and its tokenizer as an ordinary Hugging Face folder."""
+        if not isinstance(self.network, LinkedModel):
+            # The backbone may have come with links, whose weights this model left out.
+            vars(self.network.config).pop("relgrid", None)
         self.network.set_submodule(self.head_name, self.head)
         with quietly():
             self.network.save_pretrained(folder)
@@ -104,6 +123,8 @@ def _load(
     with loading(source, "--backbone", settings.trust_remote_code) as options:
         config = AutoConfig.from_pretrained(place, **options)
         own = _own_labels(config, settings.backbone_labels)
+        if list(labels) == [SCORE] and len(own) == 1:
+            own = [SCORE]
         fits = sorted(own) == sorted(labels)
         if settings.backbone_labels and not fits:
             raise RelgridError(

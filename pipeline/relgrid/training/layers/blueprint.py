@@ -6,6 +6,7 @@ from pathlib import Path
 
 from torch import Tensor
 
+from relgrid.attaching.heads import SCORE
 from relgrid.bundle.example import Example
 from relgrid.runtime.hub import Pretrained
 from relgrid.settings.training import TrainSettings
@@ -26,5 +27,11 @@ class Blueprint:
     stored: Path | None = None
     """When a finished run is opened: the folder that `save` wrote to."""
 
+    @property
+    def outputs(self) -> list[str]:
+        """Return the names of the model's outputs: the labels, or a regression's one score."""
+        return [SCORE] if self.bundle.get("label_scale") else self.bundle["labels"]
+
     def backbone(self) -> Backbone:
-        return Backbone(self.source(), self.bundle["labels"], self.settings)
+        single_text = bool(self.bundle["linker"].get("single_text"))
+        return Backbone(self.source(), self.outputs, self.settings, single_text)

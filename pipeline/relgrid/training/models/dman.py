@@ -57,7 +57,7 @@ class Model(Classifier):
         self.modeller, self.dropout = BiLSTM(half, half, 1, 0), nn.Dropout(settings.dropout)
         self.head = nn.Sequential(
             nn.Linear(12 * half + sentence_size, 2 * half), nn.GELU(), self.dropout,
-            nn.Linear(2 * half, len(blueprint.bundle["labels"])),
+            nn.Linear(2 * half, len(blueprint.outputs)),
         )  # fmt: skip
 
     def collator(self, bundle: Bundle) -> Collate:

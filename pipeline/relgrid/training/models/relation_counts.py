@@ -20,7 +20,7 @@ class Model(Classifier):
         self.layers = nn.Sequential(
             nn.Linear(2 * len(self.relations), HIDDEN),
             nn.GELU(),
-            nn.Linear(HIDDEN, len(blueprint.bundle["labels"])),
+            nn.Linear(HIDDEN, len(blueprint.outputs)),
         )
 
     def collator(self, bundle: Bundle) -> Collate:

@@ -22,7 +22,7 @@ class Model(Classifier):
         size = self.sentences.size
         self.head = nn.Sequential(
             nn.Dropout(self.settings.dropout), nn.Linear(4 * size, size), nn.GELU(),
-            nn.Linear(size, len(blueprint.bundle["labels"])),
+            nn.Linear(size, len(blueprint.outputs)),
         )  # fmt: skip
 
     def collator(self, bundle: Bundle) -> Collate:

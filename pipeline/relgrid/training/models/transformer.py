@@ -32,7 +32,7 @@ class Model(Classifier):
 
     def collator(self, bundle: Bundle) -> Collate:
         def collate(examples: Sequence[Example]) -> dict[str, Tensor]:
-            encoded = self.backbone.tokenizer(
+            encoded = self.backbone.tokenize(
                 self.premises(examples),
                 [example.hypothesis for example in examples],
                 padding=True,

@@ -8,6 +8,7 @@ import pandas as pd
 from relgrid.bundle.schema import CORRECT
 from relgrid.errors import RelgridError
 from relgrid.text.languages import ENGLISH, language_code
+from relgrid.training.run.metrics import is_regression
 from relgrid.training.run_folder import PREDICTIONS, read_record
 
 
@@ -56,6 +57,8 @@ def _by_group(run: Path) -> dict[tuple[str, str], pd.DataFrame]:
             f"{run} has no predictions. Finish its training, with a dev or test split."
         )
     frame = pd.read_parquet(run / PREDICTIONS)
+    if is_regression(frame):
+        raise RelgridError(f"{run} predicts numbers. Compare runs that predict classes.")
     frame["language"] = frame.get("language", ENGLISH)
     if "group" in frame:
         frame = _by_question(frame)

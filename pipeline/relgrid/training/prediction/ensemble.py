@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -16,6 +17,10 @@ def averaged(tables: Sequence[pa.Table]) -> pa.Table:
         raise RelgridError(
             "The runs read these inputs differently. Name the columns, as with --id-column."
         )
+    columns = dict(zip(first.column_names, first.columns, strict=True))
+    if "probabilities" not in columns:
+        mean = np.mean([table["prediction"].to_numpy() for table in tables], 0)
+        return pa.table(columns | {"prediction": mean})
     frames = [pd.DataFrame(table["probabilities"].to_pylist()) for table in tables]
     shares = (pd.concat(frames).groupby(level=0).mean()).astype("float32")
     predicted = shares.idxmax(axis=1)
@@ -28,4 +33,4 @@ def averaged(tables: Sequence[pa.Table]) -> pa.Table:
         "prediction": pa.array(predicted, pa.string()),
         "probabilities": pa.Table.from_pandas(shares, preserve_index=False).to_struct_array(),
     }
-    return pa.table(dict(zip(first.column_names, first.columns, strict=True)) | new)
+    return pa.table(columns | new)

@@ -33,12 +33,12 @@ from relgrid.training.layers.classifier import Classifier
 from relgrid.training.models import make_model
 from relgrid.training.prediction.ensemble import averaged
 from relgrid.training.prediction.relinking import link_inputs, require_same_links
-from relgrid.training.run.metrics import accuracies
+from relgrid.training.run.metrics import headline, is_regression
 from relgrid.training.run.objective import objective_for
 from relgrid.training.run.scoring import score
 from relgrid.training.run_folder import RECORD, RunRecord, finished_model, read_record
 
-_OWN_COLUMNS = ("prediction", "probabilities", "links")
+_OWN_COLUMNS = ("split", "prediction", "links")
 log = logging.getLogger("relgrid")
 
 
@@ -90,8 +90,13 @@ def _answers(run: Path, record: RunRecord, settings: PredictSettings) -> pa.Tabl
             bundle = link_inputs(run, record, settings, model, Path(scratch, "bundle"))
         labels, has_questions = record["bundle"]["labels"], record["bundle"].get("has_questions")
         require_one_kind(bundle, bool(has_questions))
-        objective = objective_for(labels, bool(has_questions))
+        objective = objective_for(record["bundle"])
         reads = record["settings"].get("reads", "all")
+        if bundle.labels and not labels:
+            raise RelgridError(
+                f"{run} predicts numbers, and the input's labels are classes, such as "
+                f"{bundle.labels[0]!r}. Pass data with numbers for labels, or with none."
+            )
         if strange := set(bundle.labels) - set(labels):
             log.warning(
                 "The input's labels %s are not the run's (%s), and count as wrong. "
@@ -128,14 +133,16 @@ def open_model(run: Path, record: RunRecord, machine: MachineSettings) -> Classi
 
 
 def prediction_lines(predictions: pa.Table, pairs: bool = True) -> Iterator[str]:
-    """Yield lines for the terminal: each pair with its links, then any accuracy."""
+    """Yield lines for the terminal: each pair with its links, then any scores."""
     for row in predictions.to_pylist() if pairs else ():
-        share = row["probabilities"][row["prediction"]]
-        yield _printable(f"{row['id']}  {row['prediction']} {share:.2f}  {row['hypothesis']}")
+        found, shares = row["prediction"], row.get("probabilities")
+        answer = f"{found} {shares[found]:.2f}" if shares else f"{found:.4g}"
+        yield _printable(f"{row['id']}  {answer}  {row['hypothesis']}")
         for link in row["links"]:
             yield "    " + _printable(f"{link['weight']:.2f}  {link['sentence']}")
-    for split, share in accuracies(predictions.to_pandas()).items():
-        yield f"Accuracy on {split}: {share:.2%}"
+    frame = predictions.to_pandas()
+    for split, figure in headline(frame).items():
+        yield f"{'Spearman' if is_regression(frame) else 'Accuracy'} on {split}: {figure:.2%}"
 
 
 def _printable(text: str) -> str:

@@ -23,11 +23,11 @@ class Progress:
     loss: float = 0
     """Summed over this epoch so far."""
     history: list[dict[str, Any]] = field(default_factory=list)
-    """epoch, loss and dev accuracy. Epoch 0 is a backbone that came with its head."""
+    """epoch, loss and dev score. Epoch 0 is a backbone that came with its head."""
     scaler: dict[str, Any] = field(default_factory=dict)
 
     def best_epoch(self) -> int:
-        """Return the first epoch with the best dev accuracy or, without dev, the last."""
+        """Return the first epoch with the best dev score or, without dev, the last."""
         scored = [entry for entry in self.history if entry["dev"] is not None]
         entry = max(scored or self.history[-1:], key=lambda e: e["dev"], default={"epoch": 0})
         return entry["epoch"]

@@ -48,7 +48,7 @@ class Loop:
         self.stepper = self.accelerator.prepare(self.optimizer)
 
     def fit(
-        self, pairs: Pairs, dev_accuracy: Callable[[], float] | None, checkpoint: Path | None
+        self, pairs: Pairs, dev_score: Callable[[], float] | None, checkpoint: Path | None
     ) -> Progress:
         """Train, and leave the model with the weights of its best epoch."""
         settings, scaler = self.settings, self.accelerator.scaler
@@ -74,7 +74,7 @@ class Loop:
 
         def close(epoch: int) -> None:
             loss = progress.loss / pairs.items if epoch else None
-            dev = dev_accuracy() if dev_accuracy else None
+            dev = dev_score() if dev_score else None
             progress.history.append({"epoch": epoch, "loss": loss, "dev": dev})
             progress.loss = 0
             figures = [] if loss is None else [f"loss {loss:.3f}"]
@@ -84,10 +84,10 @@ class Loop:
                 best.update({n: w.detach().to("cpu", copy=True) for n, w in self.weights.items()})
 
         starts_trained = self.model.backbone and self.model.backbone.keeps_head
-        if starts_trained and dev_accuracy and settings.epochs and not resumes:
+        if starts_trained and dev_score and settings.epochs and not resumes:
             close(0)
         for epoch in range(progress.step // steps + 1, settings.epochs + 1):
-            if dev_accuracy and epoch - 1 - progress.best_epoch() >= settings.patience:
+            if dev_score and epoch - 1 - progress.best_epoch() >= settings.patience:
                 break
             self.model.train()
             batches = pairs.shuffled_batches(settings.batch_size, (settings.seed, epoch))

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+import pyarrow as pa
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from relgrid.attaching.heads import SCORE
 from relgrid.bundle.example import Example
 from relgrid.bundle.schema import CORRECT
 from relgrid.bundle.tensors import Batch
+from relgrid.errors import RelgridError
+from relgrid.settings.training import TrainSettings
+from relgrid.training.run_folder import TrainedOn
 
 
 class Objective:
@@ -39,6 +44,32 @@ class Objective:
         """Return ([rows, labels] probabilities, [rows] the predicted labels' numbers)."""
         return logits.softmax(1), logits.argmax(1)
 
+    def columns(self, logits: Tensor, examples: Sequence[Example]) -> dict[str, pa.Array]:
+        """Return the columns that a table of predictions has for these outputs."""
+        shares, predicted = (part.numpy() for part in self.decide(logits, examples))
+        return {
+            "prediction": pa.array(self.labels).take(predicted),
+            "probabilities": pa.StructArray.from_arrays(list(shares.T.copy()), self.labels),
+        }
+
+
+class RegressionObjective(Objective):
+    """Squared error on standardized labels, so that one learning rate suits any unit."""
+
+    def __init__(self, mean: float, deviation: float) -> None:
+        super().__init__([SCORE])
+        self.mean, self.deviation = mean, deviation
+
+    def targets(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        values = [(float(str(e.label)) - self.mean) / self.deviation for e in examples]
+        return {"labels": torch.tensor(values)}
+
+    def loss(self, logits: Tensor, targets: Batch) -> Tensor:
+        return functional.mse_loss(logits[:, 0], targets["labels"], reduction="sum")
+
+    def columns(self, logits: Tensor, examples: Sequence[Example]) -> dict[str, pa.Array]:
+        return {"prediction": pa.array(logits[:, 0].double().numpy() * self.deviation + self.mean)}
+
 
 class ChoiceObjective(Objective):
     """Cross-entropy over each question's choices. A choice's score is its odds of being right."""
@@ -65,8 +96,14 @@ class ChoiceObjective(Objective):
         return pad_sequence(list(scores), batch_first=True, padding_value=-torch.inf)
 
 
-def objective_for(labels: Sequence[str], has_questions: bool, reward: float = 0) -> Objective:
-    return (ChoiceObjective if has_questions else Objective)(labels, reward)
+def objective_for(bundle: TrainedOn, settings: TrainSettings | None = None) -> Objective:
+    """Return the objective that the bundle's labels call for. Only training needs settings."""
+    if scale := bundle.get("label_scale"):
+        if settings and settings.reward:
+            raise RelgridError("--reward needs classes, and the labels are numbers. Leave it out.")
+        return RegressionObjective(*scale)
+    kind = ChoiceObjective if bundle.get("has_questions") else Objective
+    return kind(bundle["labels"], settings.reward_share if settings else 0)
 
 
 def _question(example: Example) -> str | None:

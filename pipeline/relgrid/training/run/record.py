@@ -13,6 +13,7 @@ from relgrid.runtime.places import cache_hint
 from relgrid.settings.applicability import unused_settings
 from relgrid.settings.paths import is_url
 from relgrid.settings.training import ProcessSettings, TrainSettings
+from relgrid.training.data.splits import label_scale
 from relgrid.training.run_folder import FORMAT, RunRecord, finished_model
 
 _FILES = ("word_vectors", "wordnet", "backbone", "sense_encoder", "fact_encoder")
@@ -57,7 +58,8 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> RunRecor
             "cache": graph["cache"] and cache_hint(built_in / "graphs" / graph["digest"], out),
         },
         "bundle": {
-            "labels": manifest["labels"],
+            "labels": bundle.labels,
+            "label_scale": label_scale(bundle, settings) if bundle.is_regression else None,
             "relations": manifest["relations"],
             "encoder": manifest["encoder"],
             "linker": manifest["linker"],

@@ -47,26 +47,25 @@ def score(
 
     With `top_links`, also its texts and its most weighed links.
     """
-    labels = objective.labels
-    logits = torch.empty(len(pairs), len(labels))
+    logits = torch.empty(len(pairs), len(objective.labels))
     links: list[list[dict[str, Any]]] = [[]] * len(pairs)
     for places, batch, output in outputs(model, pairs, hardware, batch_size):
         logits[places] = output.logits.float().cpu()
         if top_links and output.link_weights is not None:
-            weighed = _weighed(pairs.examples(places), batch["link_number"], output.link_weights)
+            weighed = weighed_links(
+                pairs.examples(places), batch["link_number"], output.link_weights
+            )
             for place, found in zip(places.tolist(), weighed, strict=True):
                 links[place] = found[:top_links]
     examples = pairs.examples(np.arange(len(pairs)))
     names = ("id", "label") if top_links is None else ("id", "premise", "hypothesis", "label")
     columns = {"split": pa.repeat(pairs.split.name, len(pairs))}
     columns |= {name: pa.array([getattr(e, name) for e in examples], pa.string()) for name in names}
-    shares, predicted = (part.numpy() for part in objective.decide(logits, examples))
     if "group" in examples[0].part.columns:
         columns["group"] = pa.array([example.group for example in examples], pa.string())
     if "language" in examples[0].part.columns:
         columns["language"] = pa.array(map(_language, examples), pa.string())
-    columns["prediction"] = pa.array(labels).take(predicted)
-    columns["probabilities"] = pa.StructArray.from_arrays(list(shares.T.copy()), labels)
+    columns |= objective.columns(logits, examples)
     if top_links is not None:
         columns["links"] = pa.array(links, pa.list_(WEIGHED_LINK))
     return pa.table(columns)
@@ -82,7 +81,7 @@ def _language(example: Example) -> str:
     return (example.extra or {}).get("original_language") or ENGLISH
 
 
-def _weighed(
+def weighed_links(
     examples: Sequence[Example], numbers: Tensor, weights: Tensor
 ) -> Iterator[list[dict[str, Any]]]:
     """Yield each example's links, the heaviest first.

@@ -38,7 +38,7 @@ from relgrid.training.run import frozen
 from relgrid.training.run.checkpoint import Progress
 from relgrid.training.run.graph_copy import graph_to_copy, keep_graph
 from relgrid.training.run.loop import Loop
-from relgrid.training.run.metrics import accuracies, by_language
+from relgrid.training.run.metrics import by_language, headline, split_metrics
 from relgrid.training.run.objective import objective_for
 from relgrid.training.run.record import describe_run, require_same
 from relgrid.training.run.resolve import (
@@ -59,11 +59,16 @@ class Summary:
     unchanged: bool
 
     def __str__(self) -> str:
-        metrics, width = self.metrics, max(map(len, ["split", *self.metrics["accuracy"]]))
-        lines = [f"{'split':<{width}}  accuracy"] if metrics["accuracy"] else []
-        lines += [f"{name:<{width}}  {share:8.2%}" for name, share in metrics["accuracy"].items()]
+        metrics = self.metrics
+        main = "spearman" if "spearman" in metrics else "accuracy"
+        shown = [name for name in (main, "macro_f1") if metrics.get(name)]
+        width = max(map(len, ["split", *metrics[main]]))
+        lines = [f"{'split':<{width}}  {'  '.join(shown)}"] if shown else []
+        for split in metrics[main]:
+            figures = "  ".join(f"{metrics[name][split]:8.2%}" for name in shown)
+            lines.append(f"{split:<{width}}  {figures}")
         for split, languages in metrics.get("by_language", {}).items():
-            shares = (f"{code} {found['accuracy']:.1%}" for code, found in languages.items())
+            shares = (f"{code} {found[main]:.1%}" for code, found in languages.items())
             lines.append(f"{split} by language: {', '.join(shares)}")
         lines.append(
             f"Kept epoch {metrics['best_epoch']}, on {metrics['training_pairs']:,} training pairs."
@@ -111,10 +116,8 @@ class _Run:
         settings, out = job.settings, job.out
         self.settings, self.out, self.bundle = settings, out, job.bundle
         require_one_kind(self.bundle, self.bundle.has_questions)
-        self.objective = objective_for(
-            self.bundle.labels, self.bundle.has_questions, settings.reward_share
-        )
         self.record = describe_run(settings, self.bundle, out)
+        self.objective = objective_for(self.record["bundle"], settings)
         earlier = run_folder.previous_run(out)
         has_results = any((out / name).exists() for name in (CHECKPOINT, METRICS))
         self.resumes = has_results and not settings.overwrite
@@ -146,7 +149,7 @@ class _Run:
         log.info("Training %s on %s pairs, on %s", settings.model, count, self.hardware)
         return Loop(self.model, self.objective, settings, self.hardware).fit(
             self._pairs(settings.train_split, self.rows),
-            partial(self._dev_accuracy, self._pairs(self.dev, dev_rows)) if self.dev else None,
+            partial(self._dev_score, self._pairs(self.dev, dev_rows)) if self.dev else None,
             out / CHECKPOINT,
         )
 
@@ -171,7 +174,7 @@ class _Run:
                 pq.write_table(pa.concat_tables(tables), draft)
         frames = [table.to_pandas() for table in tables]
         metrics = {
-            "accuracy": dict(item for frame in frames for item in accuracies(frame).items()),
+            **split_metrics(frames, self.bundle.is_regression),
             "by_language": dict(item for frame in frames for item in by_language(frame).items()),
             "dev_split": self.dev,
             "best_epoch": progress.best_epoch(),
@@ -246,8 +249,8 @@ class _Run:
     def _score(self, pairs: Pairs) -> pa.Table:
         return score(self.model, pairs, self.objective, self.hardware, self.batch_size)
 
-    def _dev_accuracy(self, pairs: Pairs) -> float:
+    def _dev_score(self, pairs: Pairs) -> float:
         answers = self._score(pairs)
-        accuracy = accuracies(answers.to_pandas())[pairs.split.name]
-        self.dev_answers.setdefault(accuracy, answers)
-        return accuracy
+        figure = headline(answers.to_pandas())[pairs.split.name]
+        self.dev_answers.setdefault(figure, answers)
+        return figure

@@ -1,0 +1,1 @@
+"""`relgrid.attach`: links inside a Hugging Face model."""
