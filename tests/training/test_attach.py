@@ -87,6 +87,7 @@ def test_a_pair_is_unmoved_by_padding_and_by_the_others_links(kind, demo, tokeni
 
 
 @pytest.mark.parametrize("kind", ["bert", "modernbert", "deberta-v2"])
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("reentrant", [False, True])
 def test_checkpointing_gives_the_same_gradients(kind, reentrant, demo, batch):
     model, gradients = trained(relgrid.attach(tiny(kind), demo)).train(), []
@@ -105,7 +106,7 @@ def test_bfloat16_is_close(kind, demo, batch):
     exact = model(**batch).loss
     with torch.autocast("cpu", torch.bfloat16):
         mixed = model(**batch).loss
-    for loss in (mixed, model.bfloat16()(**batch).loss):
+    for loss in (mixed, copy.deepcopy(model).bfloat16()(**batch).loss):
         assert abs(loss - exact) < 0.1
         loss.backward()
 

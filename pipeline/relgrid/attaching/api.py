@@ -28,7 +28,7 @@ def attach(
 
     Until it is trained, it gives the logits that it gave before. The new weights learn
     `rate_factor` times as fast as the optimizer's rate. With `vectors=False` it ignores the links'
-    sentence vectors. A model that was saved with links gets their weights back, and needs no bundle.
+    sentence vectors. A model that was saved with links gets their weights back, with no bundle.
     """
     wrapper: Any = model
     inner = wrapper.get_base_model() if hasattr(wrapper, "get_base_model") else wrapper
