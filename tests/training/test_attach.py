@@ -34,7 +34,7 @@ def tiny(kind="bert", head="SequenceClassification", labels=NLI, attention=None,
 
 def trained(model):
     """Stands in for training: every new weight is far from zero."""
-    for weight in model.link_classifier.parameters():
+    for weight in model.links.parameters():
         torch.nn.init.normal_(weight, std=0.01)
     return model
 
@@ -62,12 +62,12 @@ def test_each_architecture_starts_plain_learns_and_is_saved(kind, attention, dem
     assert relgrid.attach(model, demo) is model
     torch.testing.assert_close(model(**batch).logits, plain)
 
-    before = copy.deepcopy(model.link_classifier.state_dict())
-    optimizer = torch.optim.AdamW(model.link_classifier.parameters(), 1e-4, weight_decay=0)
+    before = copy.deepcopy(model.links.state_dict())
+    optimizer = torch.optim.AdamW(model.links.parameters(), 1e-4, weight_decay=0)
     for _ in range(2):
         model(**batch).loss.backward()
         optimizer.step()
-    assert all((w != before[name]).any() for name, w in model.link_classifier.named_parameters())
+    assert all((w != before[name]).any() for name, w in model.links.named_parameters())
     logits = model(**batch).logits
     assert not torch.allclose(logits, plain)
 
@@ -95,7 +95,7 @@ def test_checkpointing_gives_the_same_gradients(kind, reentrant, demo, batch):
         model.zero_grad()
         torch.manual_seed(0)
         model(**batch).loss.backward()
-        gradients.append([weight.grad for weight in model.link_classifier.parameters()])
+        gradients.append([weight.grad for weight in model.links.parameters()])
         model.gradient_checkpointing_enable({"use_reentrant": reentrant})
     torch.testing.assert_close(*gradients)
 
@@ -215,3 +215,20 @@ def test_every_weight_has_a_gradient_without_links_as_ddp_needs(demo, batch, tmp
             assert all(weight.grad is not None for weight in model.parameters())
     finally:
         torch.distributed.destroy_process_group()
+
+
+@pytest.mark.slow
+def test_the_linked_transformer_learns_what_only_links_tell_and_its_controls_cannot(
+    train, task, tmp_path
+):
+    def accuracy(links):
+        settings = {"model": "linked-transformer", "links": links, "epochs": 12, "patience": 12}
+        return train(out=tmp_path / links, batch_size=8, **settings).metrics["accuracy"]["test"]
+
+    assert accuracy("vectors") == 1
+    assert max(accuracy("none"), accuracy("shuffled")) < 0.7
+    answers = relgrid.predict(tmp_path / "vectors", {"test": task.splits["test"]})
+    assert list(answers.prediction) == list(answers.label)
+    assert [[link["weight"] for link in links] for links in answers.links] == [[1]] * 12
+    with pytest.raises(relgrid.RelgridError, match="needs --model linked-transformer"):
+        train(links="shuffled")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from safetensors import safe_open
-from torch import Tensor
+from torch import Tensor, nn
 from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from relgrid.attaching import heads
@@ -49,7 +49,7 @@ def attach(
 
         config = wrapper.active_peft_config
         config.modules_to_save = [*(config.modules_to_save or ()), ADAPTER]
-        setattr(inner, ADAPTER, ModulesToSaveWrapper(adapter, wrapper.active_adapter))
+        inner.links.score = ModulesToSaveWrapper(adapter, wrapper.active_adapter)
     return model
 
 
@@ -70,7 +70,7 @@ def add_adapter(
         log.warning("%s takes no attention bias, so sdpa is used.", config._attn_implementation)
         model.set_attn_implementation("sdpa")
     config.relgrid = saved or own
-    model.add_module(ADAPTER, adapter.to(model.device).train(model.training))
+    model.links = nn.ModuleDict({"score": adapter}).to(model.device).train(model.training)
     model.__class__ = linked_class(type(model))
     return adapter
 

@@ -10,16 +10,17 @@ from relgrid.attaching.hooks import adding
 from relgrid.bundle.tensors import refuse_data_parallel
 from relgrid.errors import RelgridError
 
-ADAPTER = "link_classifier"
-"""PEFT trains and saves, as part of the head, any module whose name ends in "classifier"."""
+ADAPTER = "links.score"
+"""Its path in the model. PEFT trains and saves any module named "score", as part of the head."""
 
 
 class LinkedModel:
-    """Comes before the model's own class. A forward hook would not do, as PEFT passes those by."""
+    """Comes before the model's own class. A forward hook would not do, as PEFT may skip those."""
 
     accepts_loss_kwargs = False
     """Tells Trainer that the loss is a mean, which it must divide when it accumulates."""
     config: Any
+    links: Any
     training: bool
 
     def forward(
@@ -50,7 +51,7 @@ class LinkedModel:
             )
         wanted = others.pop("return_dict", None)
         shape = tokens.shape[:-1].numel(), tokens.shape[-1]
-        with adding(getattr(self, ADAPTER)(shape, links)):
+        with adding(self.links.score(shape, links)):
             output = plain_forward(**inputs, **others, return_dict=True)
         if is_choice:
             output.logits = heads.choice_logits(output.logits, links)
@@ -74,12 +75,12 @@ class LinkedModel:
                 f"The model reads link vectors of size {size}, and this batch has none such. "
                 "Use the bundle's own encoder, or attach the model with vectors=False."
             )
-        weights = list(getattr(self, ADAPTER).parameters())
+        weights = list(self.links.parameters())
         if self.training and not any(w.requires_grad for w in weights) and not weights[0].any():
             raise RelgridError(
                 "The links' weights are frozen at zero, so they would do nothing. With PEFT, pass "
                 f"task_type='SEQ_CLS' or modules_to_save=['{ADAPTER}']. Otherwise call "
-                f"model.{ADAPTER}.requires_grad_()."
+                "model.links.requires_grad_()."
             )
 
     def __reduce_ex__(self, _protocol: Any) -> tuple[Any, ...]:

@@ -108,7 +108,7 @@ class Collator:
         for store in stores:
             if isinstance(store, MemoryStore):
                 store.require_like(self.store.manifest, self.with_vectors)
-            elif store.root != self.store.root:
+            elif store.key != self.store.key:
                 raise ValueError("These examples come from another bundle than this collator.")
         if self.subwords:
             batch, spans = self.subwords.encode(examples)

@@ -5,7 +5,6 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,17 +12,26 @@ import pyarrow as pa
 
 from relgrid.arrays import Array
 from relgrid.bundle.example import Example
+from relgrid.bundle.pinning import Location, pin
 from relgrid.bundle.store import SplitFiles, Store
-from relgrid.bundle.versions import pin_version
 
 if TYPE_CHECKING:
     from relgrid.bundle.collator import Collator
     from relgrid.bundle.streaming import Stream
 
 
-def open(path: str | os.PathLike[str]) -> "Bundle":
-    """Return the bundle as it is now. A later rebuild does not change what this one reads."""
-    return Bundle(Store(*pin_version(Path(path).expanduser())))
+def open(
+    path: Location,
+    *,
+    cache: str | os.PathLike[str] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+) -> "Bundle":
+    """Return the bundle as it is now. A later rebuild does not change what this one reads.
+
+    `path` is a folder, a zip file, or an fsspec address with its `storage_options`. The files of
+    the last two are fetched when first used, and kept in the cache.
+    """
+    return Bundle(Store(pin(path, cache, storage_options)))
 
 
 class Split(SplitFiles, Sequence[Example]):

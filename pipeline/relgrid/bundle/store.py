@@ -1,45 +1,44 @@
 """One version's files, read when first needed and kept as flat arrays."""
 
 import weakref
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgrid.arrays import Array, Columns
-from relgrid.bundle.manifest_types import Manifest
+from relgrid.bundle.pinning import Version
 from relgrid.bundle.tables import StoredLinks, TripleIndex
-from relgrid.bundle.versions import hold
 from relgrid.errors import RelgridError
 
 _OPEN: "weakref.WeakValueDictionary[tuple[Path, str], Store]" = weakref.WeakValueDictionary()
 
 
 class Store:
-    def __init__(self, manifest: Manifest, root: Path, held: IO[bytes]) -> None:
-        self.manifest, self.root = manifest, root
+    def __init__(self, version: Version) -> None:
+        self.version, self.manifest, self.key = version, version.manifest, version.key
         self.parts: dict[str, Part] = {}
-        weakref.finalize(self, held.close)
-        _OPEN[root, manifest["version"]] = self
+        _OPEN[self.key] = self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self.manifest, self.root)
+        return _reopen, (self.key, *self.version.__reduce__())
 
     def files(self, folder: str) -> list[str]:
         return sorted(name for name in self.manifest["files"] if name.startswith(f"{folder}/"))
 
     def read(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        path = self.root / name
         try:
-            if path.stat().st_size != self.manifest["files"][name]["bytes"]:
-                raise OSError("its size has changed")
-            with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                return file.read(columns)
+            with self.version.open(name, columns) as source:
+                if source.size() != self.manifest["files"][name]["bytes"]:
+                    raise OSError("its size has changed")
+                return pq.ParquetFile(source, page_checksum_verification=True).read(columns)
         except (OSError, pa.ArrowException) as error:
+            path = self.version.place / name
             raise RelgridError(
                 f"{path} is missing or damaged ({error}). `relgrid verify` lists such files; "
                 "copy or build the bundle again."
@@ -165,5 +164,5 @@ def _flat(lists: pa.ListArray) -> tuple[Array, Columns]:
     )
 
 
-def _reopen(manifest: Manifest, root: Path) -> Store:
-    return _OPEN.get((root, manifest["version"])) or Store(manifest, root, hold(root))
+def _reopen(key: tuple[Path, str], pin: Callable[..., Version], arguments: Any) -> Store:
+    return _OPEN.get(key) or Store(pin(*arguments))

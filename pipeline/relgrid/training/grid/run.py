@@ -19,7 +19,7 @@ log = logging.getLogger("relgrid")
 
 def run_grid(grid: GridSettings) -> str:
     """Run the grid, and return its table. Every run is checked before the first one starts."""
-    out, bundle = Path(str(grid.out)).expanduser(), reader.open(str(grid.bundle))
+    out, bundle = Path(str(grid.out)).expanduser(), reader.open(str(grid.bundle), cache=grid.cache)
     grid = fitted_to(grid, bundle)
     cells, baselines = cells_of(grid), baselines_of(grid)
     if out.is_file() or (out.exists() and any(out.iterdir()) and not (out / MARKER).exists()):

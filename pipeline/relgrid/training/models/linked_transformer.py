@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from relgrid.attaching.api import add_adapter
-from relgrid.attaching.linked_model import ADAPTER
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
@@ -51,7 +50,7 @@ class Model(transformer.Model):
             return Output(logits)
         # A link's weight is its share of all that the pair's links add to the embeddings.
         number, example = batch["link_number"], batch["link_index"][:, 0]
-        sizes = getattr(self.backbone.network, ADAPTER).sizes(batch).float()
+        sizes = self.backbone.network.links.score.sizes(batch).float()
         sizes = sizes / number.bincount()[number]
         totals = torch.zeros(len(logits), device=sizes.device).index_add(0, example, sizes)
         return Output(logits, sizes / totals[example].clamp(min=1e-12))

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from safetensors import SafetensorError
 
 from relgrid.bundle import reader
-from relgrid.bundle.manifest import MANIFEST
+from relgrid.bundle.pinning import is_bundle
 from relgrid.errors import RelgridError
 from relgrid.inputs.frames import as_inputs, has_frames
 from relgrid.runtime.cache import Cache
@@ -48,7 +48,7 @@ def predict(run: Any, inputs: Any, **settings: Any) -> Any:
     With a list of runs, their probabilities are averaged.
     """
     if isinstance(inputs, reader.Bundle):
-        inputs = inputs.store.root
+        inputs = inputs.store.version.folder()
     if has_frames(inputs):
         settings.setdefault("tables", ".")
     paths = as_inputs(inputs, Cache(cache_root(settings.get("cache"))))
@@ -83,8 +83,8 @@ def _answers(run: Path, record: RunRecord, settings: PredictSettings) -> pa.Tabl
     hardware = Hardware.choose(settings)
     model = open_model(run, record, settings).to(hardware.device)
     with tempfile.TemporaryDirectory(prefix="relgrid-") as scratch:
-        if len(settings.inputs) == 1 and Path(settings.inputs[0], MANIFEST).expanduser().exists():
-            bundle = reader.open(settings.inputs[0])
+        if len(settings.inputs) == 1 and is_bundle(settings.inputs[0]):
+            bundle = reader.open(settings.inputs[0], cache=settings.cache)
             require_same_links(run, record, bundle, model)
         else:
             bundle = link_inputs(run, record, settings, model, Path(scratch, "bundle"))

@@ -27,8 +27,8 @@ def graph_to_copy(
     found = graph_of(out, record, settings.cache)
     if found and not settings.with_graph:
         return None
-    if (in_bundle := bundle.store.root / versions.GRAPH).is_dir():
-        return in_bundle
+    if bundle.store.files(versions.GRAPH):
+        return bundle.store.version.folder(versions.GRAPH) / versions.GRAPH
     if not found:
         problem = (
             f"The bundle's graph ({record['graph']['digest']}) is not in "

@@ -4,14 +4,12 @@ import logging
 from importlib.metadata import version
 from pathlib import Path
 
-from relgrid.bundle import versions
 from relgrid.bundle.reader import Bundle
 from relgrid.errors import RelgridError
 from relgrid.runtime.digests import digest, file_digest, folder_digest
-from relgrid.runtime.network import without_credentials
 from relgrid.runtime.places import cache_hint
 from relgrid.settings.applicability import unused_settings
-from relgrid.settings.paths import is_url
+from relgrid.settings.locations import is_address, without_credentials
 from relgrid.settings.training import ProcessSettings, TrainSettings
 from relgrid.training.data.splits import label_scale
 from relgrid.training.run_folder import FORMAT, RunRecord, finished_model
@@ -35,7 +33,7 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> RunRecor
     digests = {"bundle": bundle_digest(bundle)}
     for name in _FILES:
         path = Path(location := (deciding[name] or "").partition("#sha256=")[0]).expanduser()
-        if is_url(location):
+        if is_address(location):
             deciding[name] = without_credentials(location)
         elif location and path.exists():
             deciding[name] = path.resolve().name
@@ -46,8 +44,7 @@ def describe_run(settings: TrainSettings, bundle: Bundle, out: Path) -> RunRecor
         deciding["marker_run"] = markers.resolve().name
         digests["marker_run"] = folder_digest(finished_model(markers))
     manifest, graph = bundle.manifest, bundle.manifest["graph"]
-    root = bundle.store.root
-    built_in = (root.parents[1] if root.parent.name == versions.VERSIONS else root) / graph["cache"]
+    built_in = bundle.store.version.home / graph["cache"]
     return {
         "format": FORMAT,
         "relgrid": version("relgrid"),

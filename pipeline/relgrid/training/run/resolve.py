@@ -29,7 +29,7 @@ class TrainJob:
 def resolve_training(asked: TrainSettings) -> TrainJob:
     out = _destination(asked)
     check_all_used(asked, asked.model_fields_set)
-    bundle = reader.open(str(asked.bundle))
+    bundle = reader.open(str(asked.bundle), cache=asked.cache)
     return TrainJob(fitted_to(asked, bundle), bundle, out)
 
 

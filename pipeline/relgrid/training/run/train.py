@@ -80,7 +80,7 @@ class Summary:
 def train(bundle: Any, out: Any = None, **settings: Any) -> Summary:
     """Train on a bundle, open or as a folder. The settings are the flags of `relgrid train`."""
     if isinstance(bundle, reader.Bundle):
-        bundle = bundle.store.root
+        bundle = bundle.store.version.folder()
     asked = gather_settings(TrainSettings, settings | {"bundle": bundle, "out": out})
     return run_training(resolve_training(asked))
 
