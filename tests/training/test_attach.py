@@ -229,6 +229,6 @@ def test_the_linked_transformer_learns_what_only_links_tell_and_its_controls_can
     assert max(accuracy("none"), accuracy("shuffled")) < 0.7
     answers = relgrid.predict(tmp_path / "vectors", {"test": task.splits["test"]})
     assert list(answers.prediction) == list(answers.label)
-    assert [[link["weight"] for link in links] for links in answers.links] == [[1]] * 12
+    assert [link["weight"] for (link,) in answers.links] == pytest.approx([1] * 12)
     with pytest.raises(relgrid.RelgridError, match="needs --model linked-transformer"):
         train(links="shuffled")

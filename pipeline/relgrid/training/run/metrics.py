@@ -9,7 +9,7 @@ from relgrid.bundle.schema import INCORRECT
 
 
 def is_regression(predictions: pd.DataFrame) -> bool:
-    return pd.api.types.is_float_dtype(predictions.prediction)
+    return pd.api.types.is_float_dtype(predictions.get("prediction"))
 
 
 def answers(predictions: pd.DataFrame) -> pd.DataFrame:
