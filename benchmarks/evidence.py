@@ -34,9 +34,9 @@ substitutions = cache(substitutions)
 def snli():
     def read(name):
         frame = pd.read_json(DATA / "snli" / f"{name}.jsonl.gz", lines=True)
-        return frame.loc[frame.gold_label != "-", ["sentence1", "sentence2", "gold_label"]].set_axis(
-            ["premise", "hypothesis", "label"], axis=1
-        )
+        return frame.loc[
+            frame.gold_label != "-", ["sentence1", "sentence2", "gold_label"]
+        ].set_axis(["premise", "hypothesis", "label"], axis=1)
 
     files = {"train": "snli_1.0_dev", "dev": "train_slice_1024", "test": "snli_1.0_test"}
     swapped = {f"{name}_substitutions": pairs for name, pairs in substitutions().items()}
@@ -62,7 +62,9 @@ def healthver():
     ontology = WORK / "hp.obo"
     ontology.write_bytes(gzip.decompress((DATA / "graphs" / "hpo" / "hp.obo.gz").read_bytes()))
     columns = {"premise_column": "evidence", "hypothesis_column": "claim"}
-    return {"train": dev[~stops], "dev": dev[stops], "test": test}, columns | {"triples": [ontology]}
+    return {"train": dev[~stops], "dev": dev[stops], "test": test}, columns | {
+        "triples": [ontology]
+    }
 
 
 DATA_SETS = {

@@ -6,21 +6,17 @@ from relgrid.building.fact_step import pull_facts
 from relgrid.building.order import Steps
 from relgrid.building.plan import Plan
 from relgrid.bundle import reader
-from relgrid.bundle.manifest_types import EncoderEntry
 from relgrid.bundle.versions import claim
 from relgrid.encoding.cached import Encoding
-from relgrid.errors import RelgridError
+from relgrid.encoding.stored import stored_encoder
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.shards import read_data
 from relgrid.linking.spec import LinkSpec
 from relgrid.runtime.cache import Cache
-from relgrid.runtime.hub import Pretrained, find_model
 from relgrid.runtime.runner import Runner
 from relgrid.settings.base import cache_root
 from relgrid.settings.encoder import FactSettings
 from relgrid.settings.machine import MachineSettings
-
-_SHA_256_LENGTH = 64
 
 
 def link_new_pairs(
@@ -47,16 +43,3 @@ def link_new_pairs(
         plan = Plan(out, read_data(reading, cache), spec, graph, encoding, facts, {})
         Steps(Runner(), cache).run(plan, None)
     return reader.open(out)
-
-
-def stored_encoder(about: EncoderEntry, folder: str | None) -> Pretrained:
-    """Return the model that a manifest names: from the hub, or from a folder with its digest."""
-    if len(about["revision"]) < _SHA_256_LENGTH:
-        return find_model(about["name"], about["revision"])
-    path = Path(folder or about["name"]).expanduser().absolute()
-    if not path.is_dir() or (model := find_model(str(path))).revision != about["revision"]:
-        raise RelgridError(
-            f"The links were encoded by the model in a folder {about['name']!r}, and {path} is "
-            "not that model. Pass its folder with --encoder."
-        )
-    return model

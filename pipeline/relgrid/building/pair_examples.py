@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from relgrid.building.link_step import link_tables
+from relgrid.building.link_step import Premise, link_tables
 from relgrid.bundle import schema
 from relgrid.bundle.example import Example
 from relgrid.bundle.memory import MemoryStore
@@ -22,9 +22,9 @@ def pair_examples(
     encoder: ResidentEncoder | None,
     pairs: Iterable[NewPair],
     language: str,
-    premise_of: Callable[[Any, str, str], str],
+    worded: Callable[[Any, str], Premise],
 ) -> list[Example]:
-    """Return an example for each pair. `premise_of` checks a pair, and words a table."""
+    """Return an example for each pair. `worded` checks a pair, and puts a table in words."""
     if isinstance(pairs, str | Mapping):
         raise TypeError("Pass a list of (premise, hypothesis) pairs, even for one pair.")
     if hasattr(pairs, "columns") and hasattr(pairs, "to_dict"):
@@ -32,11 +32,16 @@ def pair_examples(
     rows = []
     for number, pair in enumerate(pairs):
         premise, hypothesis = _sides(pair, finder.settings.single_text, number)
-        texts = {"premise": premise_of(premise, hypothesis, language), "hypothesis": hypothesis}
+        text, spans = worded(premise, hypothesis)
+        texts = {"premise": text, "hypothesis": hypothesis, "premise_rows": spans}
         rows.append({"id": str(number), "language": language, **texts})
     if not rows:
         return []
-    columns = schema.TEXT_COLUMNS | ({"language": pa.string()} if finder.settings.foreign else {})
+    used = {
+        "language": finder.settings.foreign,
+        "premise_rows": any(row["premise_rows"] for row in rows),
+    }
+    columns = schema.TEXT_COLUMNS | {n: schema.OPTIONAL_COLUMNS[n] for n in used if used[n]}
     try:
         tables, _ = link_tables(finder, pa.Table.from_pylist(rows, pa.schema(columns)))
     except TooManyLinks as error:

@@ -1,5 +1,6 @@
 """One premise and hypothesis, with its links in every shape that models use."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from relgrid.arrays import Array, expand_ranges
 from relgrid.bundle.grid_html import grid_html
 from relgrid.bundle.link import Fact, Link
+from relgrid.bundle.prompts import prompt_of
 from relgrid.bundle.store import Part, Store
 from relgrid.bundle.tables import FoundFacts, Spans, StoredLinks
 from relgrid.text.templates import wording
@@ -177,6 +179,24 @@ class Example:
         features = np.zeros((*self.shape, len(KIM_FEATURES)), np.float32)
         np.maximum.at(features, (p, h), values[link].astype(np.float32))
         return features
+
+    def prompt(self, budget: int = 500, tokenizer: Any = None) -> str:
+        """Return the best distinct link sentences, then any retrieved facts, one a line.
+
+        `budget` counts characters or, with a Hugging Face tokenizer, its tokens. No line is cut.
+        """
+
+        def tokens(text: str) -> int:
+            return len(tokenizer.encode(text, add_special_tokens=False))
+
+        length: Callable[[str], int] = len if tokenizer is None else tokens
+        return prompt_of(self.links, self.facts, budget, length)
+
+    def to_pyg(self) -> Any:
+        """Return a PyTorch Geometric `Data`, with a node for each linked mention."""
+        from relgrid.bundle.geometric import pyg_data
+
+        return pyg_data(self.store, self.links, self.link_arrays, self.label)
 
     def to_networkx(self) -> Any:
         """Return a MultiDiGraph.

@@ -15,7 +15,7 @@ class MemoryStore(Store):
 
     def __init__(self, entries: LinkEntries, tables: dict[str, pa.Table]) -> None:
         self.entries, self.tables, self.parts = entries, tables, {}
-        self.manifest = {"labels": [], **entries}  # type: ignore[typeddict-item]
+        self.manifest = {"labels": [], "splits": {}, "counts": {}, **entries}  # type: ignore[typeddict-item]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MemoryStore, (self.entries, self.tables)

@@ -141,19 +141,22 @@ class TrainSettings(ProcessSettings, LoopSettings, BackboneSettings, DataSetting
         return Path(str(self.marker_run)).expanduser() if is_given else None
 
 
-class PredictSettings(ReadSettings, MachineSettings):
+class LoadSettings(MachineSettings):
+    batch_size: int = Field(32, ge=1)
+    """Pairs computed at once."""
+    encoder: OptionalModel = None
+    """The folder of the bundle's sentence encoder, if that was not on the hub."""
+
+
+class PredictSettings(ReadSettings, LoadSettings):
     inputs: Inputs = []
     """Data files, data set folders, SPLIT=PATH, or a bundle."""
     out: OptionalPath = None
     """Also write the predictions to this .parquet file."""
-    batch_size: int = Field(32, ge=1)
-    """Pairs computed at once."""
     hypothesis_language: Languages = []
     """The new hypotheses' language, if the run knows several."""
     top_links: int = Field(3, ge=0)
     """How many of each pair's most weighed links to list."""
-    encoder: OptionalModel = None
-    """The folder of the bundle's sentence encoder, if that was not on the hub."""
 
 
 def _numbers(value: Any) -> list[str]:

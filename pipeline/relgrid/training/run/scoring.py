@@ -16,8 +16,8 @@ from relgrid.text.languages import ENGLISH
 from relgrid.training.data.pairs import Pairs
 from relgrid.training.run.objective import Objective
 
-_TEXTS = ("premise_text", "hypothesis_text", "relation", "sentence")
-WEIGHED_LINK = pa.struct(dict.fromkeys(_TEXTS, pa.string()) | {"weight": pa.float32()})
+LINK_TEXTS = ("premise_text", "hypothesis_text", "relation", "sentence")
+WEIGHED_LINK = pa.struct(dict.fromkeys(LINK_TEXTS, pa.string()) | {"weight": pa.float32()})
 
 
 def outputs(
@@ -95,10 +95,10 @@ def weighed_links(
     for links in of_examples:
         heaviest: dict[tuple[str, ...], float] = {}
         for link, weight in zip(links, totals, strict=False):
-            texts = tuple(getattr(link, name) for name in _TEXTS)
+            texts = tuple(getattr(link, name) for name in LINK_TEXTS)
             heaviest[texts] = max(weight, heaviest.get(texts, 0))
         yield [
-            dict(zip(_TEXTS, texts, strict=True), weight=weight)
+            dict(zip(LINK_TEXTS, texts, strict=True), weight=weight)
             for texts, weight in sorted(heaviest.items(), key=lambda item: -item[1])
             if weight
         ]
