@@ -144,7 +144,7 @@ def test_an_open_reader_keeps_its_version_until_it_is_closed(build, write, tmp_p
     assert (old["dev"][0].links[-1].head, new["dev"][0].links[-1].head) == ("dog", "cat")
     del old, new
     build(write("dev.csv", "premise,hypothesis\nx,y\n"))
-    assert len(list((tmp_path / "out" / ".versions").iterdir())) == 1
+    assert not (tmp_path / "out" / ".versions").exists()
     assert notes.read_text() == "mine"
 
 
@@ -169,6 +169,7 @@ def test_a_copy_opens_and_can_be_rebuilt(build, write, tmp_path, how):
     assert relgrid.open(copy)["dev"][0].relation_tensor().any()
     assert list(build(write("test.csv", PAIRS), copy)) == ["test"]
     assert sorted(path.name for path in copy.glob("[!.]*")) == [
+        "README.md",
         "examples",
         "manifest.json",
         "triples",

@@ -53,7 +53,7 @@ def kill_and_resume(scene, folder, command, wait):
     assert same(out, scene.old) or same(out, scene.new)
     finished = {path: path.stat().st_ino for path in cache.glob("[!u]*/*/notes.json")}
     command(*scene.build(out, cache))
-    assert same(out, scene.new) and len(list((out / ".versions").iterdir())) == 1
+    assert same(out, scene.new) and not (out / ".versions").exists()
     assert finished == {path: path.stat().st_ino for path in finished}
 
 
@@ -77,7 +77,7 @@ def test_a_full_disk_loses_nothing(scene, tmp_path, full):
     mount = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     if not shutil.which("unshare") or subprocess.call([*mount, f"mount -t tmpfs x {tmp_path}"]):
         pytest.skip("this user cannot mount a small file system")
-    size = sum(path.stat().st_size for path in (scene.old / ".versions").rglob("*.parquet"))
+    size = sum(path.stat().st_size for path in scene.old.rglob("*.parquet"))
     build = shlex.join(line(*scene.build("out", "cache")))
     script = f"""
         mkdir out cache; mount -t tmpfs -o size={size * 3 // 2} x {full}

@@ -28,7 +28,7 @@ def test_a_rebuild_keeps_the_files_that_a_user_added(build, write, tmp_path, is_
         version = build(data, out, triples=mine[0], hops=hops).manifest["version"]
         assert [path.read_text() for path in mine] == [GRAPH] * 3
     assert build(data, out, triples=mine[0], hops=2).manifest["version"] == version
-    assert [path.name for path in (out / ".versions").iterdir()] == [version]
+    assert not (out / ".versions").exists()
 
 
 def test_training_again_keeps_a_users_files(train, write, tmp_path):

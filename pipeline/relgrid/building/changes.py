@@ -1,7 +1,6 @@
 """What differs between a bundle and the one that it replaced."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,8 @@ from relgrid.arrays import Array
 from relgrid.bundle import reader
 from relgrid.bundle.manifest_types import Manifest
 from relgrid.errors import RelgridError
+from relgrid.runtime.cache import Cache
+from relgrid.runtime.remote import Place
 
 _PARTS: dict[str, Callable[[Manifest], dict[str, Any]]] = {
     "source": lambda m: {
@@ -28,10 +29,10 @@ _PARTS: dict[str, Callable[[Manifest], dict[str, Any]]] = {
 }
 
 
-def triple_ids(out: Path) -> Array | None:
+def triple_ids(out: Place, cache: Cache) -> Array | None:
     """Return the ids of a bundle's triples, or None if it is absent or damaged."""
     try:
-        return reader.open(out).store.triple_index.triple_id
+        return reader.open(out, cache=cache.root).store.triple_index.triple_id
     except RelgridError:
         return None
 

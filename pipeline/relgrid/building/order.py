@@ -13,9 +13,10 @@ from relgrid.building.plan import Plan, make_plan
 from relgrid.building.resolve import BuildJob
 from relgrid.building.summary import Summary
 from relgrid.building.write_step import write_bundle
-from relgrid.bundle.manifest import find_damage, read_manifest
+from relgrid.bundle.card import write_card
+from relgrid.bundle.destination import claim, needs_repair
+from relgrid.bundle.manifest import read_manifest
 from relgrid.bundle.manifest_types import Manifest
-from relgrid.bundle.versions import claim
 from relgrid.encoding.cached import Encoding, local_devices
 from relgrid.errors import system_error
 from relgrid.runtime.cache import Cache
@@ -28,10 +29,11 @@ from relgrid.runtime.runner import MAX_THREADS, Job, Runner, T
 def run_build(job: BuildJob, runner: Runner) -> Summary:
     cache = Cache(job.cache_root)
     try:
-        with claim(job.out) as previous, cache.in_use():
+        with claim(job.out, cache) as previous, cache.in_use():
             plan = make_plan(job, runner, cache, is_rebuild=previous is not None)
             record_build(cache, plan.out, plan.graph, keep_earlier=True)
             summary = Steps(runner, cache, job.dask).run(plan, previous)
+            write_card(plan.out, summary.manifest)
             if not summary.unchanged:
                 record_build(cache, plan.out, plan.graph, keep_earlier=False)
             return summary
@@ -50,7 +52,7 @@ class Steps:
         keys = [link_key(shard, plan.spec) for shard in shards]
         key = digest(plan.provenance(), [shard.split for shard in shards], keys)
         summary = partial(Summary, out, self.runner.seconds, plan.data.remarks)
-        if previous and previous.get("key") == key and not find_damage(out):
+        if previous and previous.get("key") == key and not needs_repair(out, previous):
             return summary(previous, unchanged=True)
 
         linked = self._link(plan)
@@ -59,10 +61,11 @@ class Steps:
         encoded = self._encode(merged, plan.encoding) if plan.encoding else 0
         if plan.facts:
             linked = self._retrieve(linked, plan.facts, plan.encoding)
-        before = triple_ids(out)
-        self.runner.one("write", partial(write_bundle, plan, key, linked, merged))
+        before = triple_ids(out, self.cache) if previous else None
+        self.runner.one("write", partial(write_bundle, plan, key, linked, merged, self.cache))
         manifest = read_manifest(out)
-        changes = describe_changes(previous, manifest, before, triple_ids(out)) if previous else ()
+        after = triple_ids(out, self.cache) if previous else None
+        changes = describe_changes(previous, manifest, before, after) if previous else ()
         return summary(manifest, encoded, tuple(changes))
 
     def _link(self, plan: Plan) -> list[Path]:

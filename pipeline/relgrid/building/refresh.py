@@ -1,11 +1,11 @@
 """Bring the builds that a configuration names up to date with their sources and inputs."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from relgrid.building.order import run_build
 from relgrid.building.resolve import resolve_build
 from relgrid.errors import RelgridError
+from relgrid.runtime.remote import place_name, place_of
 from relgrid.runtime.runner import Runner
 from relgrid.settings.build import BuildSettings
 from relgrid.settings.files import DEFAULT, find_config, names_config, read_config
@@ -19,13 +19,13 @@ def run_refresh(asked: RefreshSettings, runner: Callable[[], Runner]) -> str:
     One build's failure leaves its bundle as it was, and does not hold up the others.
     """
     parts, failed = [], False
-    built: dict[Path, str] = {}
+    built: dict[str, str] = {}
     for file in _build_files(asked.config):
         try:
             given = {"inputs": [file], "refresh": True, "cache": asked.cache}
             if not (settings := gather_settings(BuildSettings, given)).out:
                 raise RelgridError("It does not say where its bundle goes. Give it an `out`.")
-            if (other := built.setdefault(out := Path(settings.out).resolve(), file)) != file:
+            if (other := built.setdefault(out := place_name(place_of(settings.out)), file)) != file:
                 raise RelgridError(f"It and {other} both build {out}. Change one `out`.")
             summary = run_build(resolve_build(settings), runner())
             parts.append(f"Unchanged: {summary.out}" if summary.unchanged else str(summary))

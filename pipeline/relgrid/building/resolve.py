@@ -6,6 +6,7 @@ from pathlib import Path
 from relgrid.errors import RelgridError
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.splits import language_folders
+from relgrid.runtime.remote import Place, place_of
 from relgrid.settings.build import BuildSettings, LinkerSettings
 from relgrid.settings.encoder import EncoderSettings, FactSettings
 from relgrid.settings.links import LanguageSettings
@@ -26,7 +27,7 @@ _OF_THE_SMALL = (
 class BuildJob:
     """Every default is settled here, and no step changes any of it."""
 
-    out: Path
+    out: Place
     cache_root: Path
     reading: Reading
     linker: LinkerSettings
@@ -39,8 +40,9 @@ class BuildJob:
 def resolve_build(asked: BuildSettings) -> BuildJob:
     if not asked.out:
         raise RelgridError("Say where the bundle goes, with --out DIR.")
-    out = Path(asked.out).expanduser().absolute()
-    if asked.cache_root.resolve().is_relative_to(out.resolve()):
+    out = place_of(asked.out)
+    out = out.absolute() if isinstance(out, Path) else out
+    if isinstance(out, Path) and asked.cache_root.resolve().is_relative_to(out.resolve()):
         raise RelgridError(
             f"The cache {asked.cache_root} would lie inside the bundle. Pass another --out or "
             "--cache."

@@ -9,24 +9,26 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from relgrid.building.plan import Plan
+from relgrid.bundle.destination import new_version
 from relgrid.bundle.manifest_types import Contents, Manifest, RelationEntry
-from relgrid.bundle.versions import GRAPH, new_version
-from relgrid.bundle.writer import part_path, write_manifest, write_split_list, write_vectors
+from relgrid.bundle.versions import GRAPH
+from relgrid.bundle.writer import part_path, write_manifest, write_vectors
 from relgrid.encoding.vector_cache import VectorCache
-from relgrid.runtime.cache import read_notes
+from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.files import copy_files
 from relgrid.runtime.runner import MAX_THREADS
 
 UNKNOWN_WORDS = 200
 
 
-def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> None:
+def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path, cache: Cache) -> None:
     splits: dict[str, Counter[str]] = {}
     languages: dict[str, Counter[str]] = {}
     parts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
+    by_source: Counter[int] = Counter()
     provenance = plan.provenance()
-    with new_version(plan.out, key) as (folder, name, previous):
+    with new_version(plan.out, key, cache) as (folder, name, previous):
         for shard, entry in zip(plan.data.shards, linked, strict=True):
             target = part_path(folder / "examples" / f"split={shard.split}", parts[shard.split])
             shutil.copyfile(entry / "examples.parquet", target)
@@ -36,7 +38,11 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path) -> 
             for code, counts in notes["languages"].items():
                 languages.setdefault(code, Counter()).update(counts)
             unknown.update(notes["unknown_words"])
-        write_split_list(folder / "examples", splits)
+            by_source.update(dict(enumerate(notes.get("source_links", ()))))
+        if by_source:
+            provenance["sources"] = [
+                {**source, "links": by_source[n]} for n, source in enumerate(provenance["sources"])
+            ]
         copy_files(merged / "triples", folder / "triples")
         if plan.encoding and (encoder := provenance["encoder"]):
             vectors = plan.encoding.vectors

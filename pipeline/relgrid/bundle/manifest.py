@@ -41,11 +41,11 @@ def read_manifest(place: Place) -> Manifest:
                 return _read(place / CURRENT)
         names = files_below(place / VERSIONS)
         found = [name.split("/")[0] for name in names if re.fullmatch(rf"\w[^/]*/{MANIFEST}", name)]
-        # Beside visible data, a hidden version is one that was replaced.
-        if not found or files_below(place / "examples"):
-            raise
+    # Beside visible data, a hidden version is one that was replaced.
+    if not found or files_below(place / "examples"):
+        return _read(place)  # A build may have been moving it.
     if len(found) > 1:
-        raise RelgridError(
+        raise NotABundle(
             f"{place} was copied without its links, and nothing tells which version is the latest. "
             f"Open one of {', '.join(sorted(found))} in {place / VERSIONS}."
         )

@@ -29,6 +29,11 @@ class SourceEntry(TypedDict):
     digest: str
     licence: str | None
     credit: str | None
+    nodes: NotRequired[int]
+    edges: NotRequired[int]
+    unnamed: NotRequired[int]
+    """The nodes that have an id and no name. Only a graph of the user's has this."""
+    links: NotRequired[int]
 
 
 class GraphEntry(TypedDict):

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,7 +14,7 @@ from relgrid.arrays import Array
 from relgrid.bundle.fetching import ranges_digest
 from relgrid.bundle.manifest import FORMAT, MANIFEST
 from relgrid.bundle.manifest_types import Contents, FileEntry, Manifest
-from relgrid.runtime.digests import file_digest
+from relgrid.runtime.digests import digest, file_digest
 
 SPLIT_LIST = ".huggingface.yaml"
 
@@ -44,21 +45,37 @@ def write_vectors(sentences: pa.Table, vectors: Array, path: Path) -> None:
     )
 
 
-def write_split_list(examples: Path, splits: Iterable[str]) -> None:
-    """Write which files make which split, for `datasets.load_dataset`. JSON is valid YAML."""
-    files: dict[str, str] = {}
+def hub_split_names(splits: Iterable[str]) -> dict[str, str]:
+    """Return each split's name in `datasets`, which allows only letters, digits and underscores."""
+    names: dict[str, str] = {}
     for split in sorted(splits, key=lambda name: not re.fullmatch(r"\w+", name)):
         name = re.sub(r"\W", "_", split)
-        while name in files or name == "all":  # That library keeps "all" for the splits' union.
+        while name in names.values() or name == "all":  # "all" is the splits' union there.
             name += "_"
-        files[name] = f"split={split}/part-*.parquet"
-    listed = [{"split": name, "path": path} for name, path in files.items()]
-    card = {"configs": [{"config_name": "default", "data_files": listed}]}
+        names[split] = name
+    return names
+
+
+def hub_config(name: str, paths: Mapping[str, Any], digests: Iterable[str]) -> dict[str, Any]:
+    """Return which files make which split, for `datasets.load_dataset`.
+
+    That library's cache knows a folder by its name and this entry alone. Without a digest here it
+    would give the rows of an earlier version, or of another bundle.
+    """
+    listed = [{"split": split, "path": path} for split, path in paths.items()]
+    return {"config_name": name, "description": digest(*digests), "data_files": listed}
+
+
+def _write_split_list(examples: Path, splits: Iterable[str], digests: Iterable[str]) -> None:
+    paths = {
+        name: f"split={split}/part-*.parquet" for split, name in hub_split_names(splits).items()
+    }
+    card = {"configs": [hub_config("default", paths, digests)]}  # JSON is valid YAML.
     (examples / SPLIT_LIST).write_text(json.dumps(card, ensure_ascii=False) + "\n", "utf-8")
 
 
 def write_manifest(folder: Path, contents: Contents) -> None:
-    """Write the manifest, with the format and a list of every file in the folder."""
+    """Write the manifest, with the format and a list of every file, and the splits' list."""
 
     def describe(path: Path) -> tuple[str, FileEntry]:
         about: FileEntry = {"sha256": file_digest(path), "bytes": path.stat().st_size}
@@ -74,6 +91,9 @@ def write_manifest(folder: Path, contents: Contents) -> None:
         files = dict(
             pool.map(describe, sorted(path for path in folder.rglob("*") if path.is_file()))
         )
+    examples = (about["sha256"] for name, about in files.items() if name.startswith("examples/"))
+    _write_split_list(folder / "examples", contents["splits"], examples)
+    files.update([describe(folder / "examples" / SPLIT_LIST)])
     samples = {name.partition("/")[0]: name for name in files if name.endswith(".parquet")}
     columns = {
         table: {field.name: str(field.type) for field in pq.read_schema(folder / name)}

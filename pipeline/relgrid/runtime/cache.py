@@ -34,6 +34,7 @@ KINDS = {
     "word-vectors": "word vectors for training",
     "tuned": "fine-tuned backbones",
     "outputs": "frozen backbones' outputs",
+    "bundles": "files of remote and zipped bundles",
     "builds": "what each bundle needs",
     "unfinished": "work that was interrupted",
 }

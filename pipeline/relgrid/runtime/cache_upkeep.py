@@ -12,6 +12,9 @@ from rich.filesize import decimal
 from relgrid.errors import RelgridError
 from relgrid.runtime.cache import CHECKS, KINDS, Cache, read_record
 from relgrid.runtime.digests import digest
+from relgrid.runtime.locks import unless_held
+from relgrid.runtime.remote import Place, place_name
+from relgrid.settings.locations import is_address
 
 _OUR_NAMES = re.compile(r"[0-9a-f]{32}(\.(json|lock|part|stamp))?")
 
@@ -24,9 +27,9 @@ class Item:
     needed: bool
 
 
-def record_build(cache: Cache, out: Path, graph: Path, keep_earlier: bool) -> None:
+def record_build(cache: Cache, out: Place, graph: Path, keep_earlier: bool) -> None:
     """Note what this build used, in place of what the last one did or beside it."""
-    place = str(out.resolve())
+    place = place_name(out)
     used = {path.relative_to(cache.root).as_posix() for path in cache.used}
     earlier = cache.recall("builds", digest(place)) or {"used": [], "graphs": []}
     record = {
@@ -46,20 +49,23 @@ def list_entries(cache: Cache, old_graphs: bool = False) -> list[Item]:
     needed: set[Path] = set()
     for path in _ours(cache.root / "builds"):
         if record := read_record(path):
-            exists = Path(record["out"], "manifest.json").exists()
+            exists = is_address(record["out"]) or Path(record["out"], "manifest.json").exists()
             if exists:
                 needed.update(cache.root / name for name in record["used"])
             if exists or not old_graphs:
                 needed.add(path)
             if not old_graphs:
                 needed.update(cache.path("graphs", name) for name in record["graphs"])
+    for path in _ours(cache.root / "bundles"):
+        with unless_held(path / "manifest.json") as is_free:
+            needed.update(() if is_free else [path])
     places = [(kind, cache.root / kind) for kind in KINDS if kind != "vectors"]
     places += [("vectors", model) for model in _ours(cache.root / "vectors")]
     return [
         Item(kind, path, _size(path), path in needed)
         for kind, folder in places
         for path in _ours(folder)
-        if kind == "unfinished" or _has_only_our_files(path)
+        if kind in ("unfinished", "bundles") or _has_only_our_files(path)
     ]
 
 

@@ -6,15 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from relgrid.runtime.digests import digest
+from relgrid.runtime.remote import Place
 
 
-def cache_hint(graph: Path, owner: Path) -> str:
+def cache_hint(graph: Path, owner: Place) -> str:
     """Return the way from a bundle or run to its graph's cache, if it names no other folder.
 
     Otherwise return "", and remember the graph's place for this user alone.
     """
     root = graph.parents[1].resolve()
-    way = os.path.relpath(root, owner.resolve())
+    way = os.path.relpath(root, owner.resolve()) if isinstance(owner, Path) else ""
     if re.fullmatch(r"(\.\./)*[^/]+", way) and root != Path.home():
         return way
     remember_place(graph.name, graph)

@@ -3,8 +3,11 @@
 import errno
 import os
 import re
+import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +56,10 @@ class Address:
         path = f"{folder}/{name}" if folder else name
         return replace(self, url=f"{scheme}://{path}{rest[end.start() :]}")
 
+    @property
+    def is_http(self) -> bool:
+        return self.url.lower().startswith(("http://", "https://"))
+
     def inside_zip(self) -> "Address":
         """Return the address of the top folder in this zip file."""
         url, options = self._url_and_options()
@@ -86,14 +93,44 @@ class Address:
 
         return self.call("read", read)
 
-    def write_bytes(self, content: bytes) -> None:
-        self.call("write", lambda fs, path: fs.pipe_file(with_parent(fs, path), content))
+    def replace_with(self, content: bytes) -> None:
+        """Write a small file in one step: as an object store always does, or else by renaming."""
+
+        def write(fs: Any, path: str) -> None:
+            if _has_objects(fs):
+                fs.pipe_file(path, content)
+            else:
+                fs.pipe_file(_with_parent(fs, draft := f"{path}.relgrid-draft"), content)
+                fs.mv(draft, path)
+
+        self.call("write", write)
 
     def download(self, target: Path) -> None:
         self.call("read", lambda fs, path: fs.get_file(path, str(target)))
 
     def upload(self, source: Path) -> None:
-        self.call("write", lambda fs, path: fs.put_file(str(source), with_parent(fs, path)))
+        self.call("write", lambda fs, path: fs.put_file(str(source), _with_parent(fs, path)))
+
+    def copy_within(self, source: str, target: str) -> None:
+        """Copy one of this folder's files, on the server if it can do that."""
+
+        def copy(fs: Any, path: str) -> None:
+            to = _with_parent(fs, f"{path}/{target}")
+            try:
+                fs.cp_file(f"{path}/{source}", to)
+            except NotImplementedError:
+                with fs.open(f"{path}/{source}") as old, fs.open(to, "wb") as new:
+                    shutil.copyfileobj(old, new)
+
+        self.call("write in", lambda fs, path: copy(fs, path.rstrip("/")))
+
+    def remove_within(self, names: Iterable[str]) -> None:
+        with ThreadPoolExecutor(TRANSFERS) as pool:
+            list(pool.map(lambda name: (self / name).unlink(), names))
+
+    def unlink(self) -> None:
+        with suppress(Absent):
+            self.call("remove", lambda fs, path: fs.rm_file(path))
 
     def is_file(self) -> bool:
         return self.call("read", lambda fs, path: fs.isfile(path))
@@ -160,19 +197,28 @@ def place_of(
     return Address(text, options or {}) if is_address(text) else Path(text).expanduser()
 
 
+def place_name(place: Place) -> str:
+    """Return one name for all spellings of a place. It has no credentials."""
+    return str(place.resolve()) if isinstance(place, Path) else str(place).rstrip("/")
+
+
 def files_below(folder: Place) -> list[str]:
     """Return the relative paths of a folder's files, or none if it cannot be listed."""
     if isinstance(folder, Path):
         return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
     try:
-        return [] if folder.url.lower().startswith("http") else list(folder.sizes())
+        return [] if folder.is_http else list(folder.sizes())
     except Refused:
         return []
 
 
-def with_parent(fs: Any, path: str) -> str:
+def _has_objects(fs: Any) -> bool:
+    return fs.async_impl or fs.protocol == "hf"
+
+
+def _with_parent(fs: Any, path: str) -> str:
     """Return the path, once its folder exists. An object store has no folders to make."""
-    if not fs.async_impl:
+    if not _has_objects(fs):
         fs.makedirs(fs._parent(path), exist_ok=True)
     return path
 

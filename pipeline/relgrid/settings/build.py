@@ -21,7 +21,7 @@ class BuildSettings(EncoderSettings, FactSettings, ReadSettings, LinkerSettings)
     inputs: Inputs = []
     """Data files, data set folders, SPLIT=PATH, or a .toml file of settings."""
     out: OptionalPath = None
-    """The bundle's folder."""
+    """The bundle's folder, or an fsspec address such as s3://bucket/name."""
     with_graph: bool = False
     """Copy the compiled graph into the bundle, for linking on another machine."""
     dask: str | None = None
