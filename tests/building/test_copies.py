@@ -22,6 +22,7 @@ from tests.helpers.places import FIXTURES
 
 DOG = "premise,hypothesis\nA dog,An animal\n"
 CAT = "premise,hypothesis\nA cat,An animal\n"
+PLAIN = {"README.md", "examples", "manifest.json", "triples"}
 
 
 def visible(folder):
@@ -82,7 +83,7 @@ def test_any_copy_of_a_bundle_with_links_opens_and_is_rebuilt(
     assert old["dev"][0].relation_tensor().any()
     del old
     build(write("test.csv", CAT))
-    assert sorted(os.listdir(out)) == ["README.md", "examples", "manifest.json", "triples"]
+    assert {path.name for path in out.iterdir()} == PLAIN
 
 
 def test_a_version_that_another_program_has_locked_stays(build, write, tmp_path):
@@ -137,7 +138,7 @@ def test_a_crash_at_each_step_of_the_switch(build, write, tmp_path, monkeypatch,
             assert visible(out) == [name for name in read_manifest(out)["files"] if "part-" in name]
         del reader
         assert list(build(new, out)) == ["test"]
-        assert sorted(os.listdir(out)) == ["README.md", "examples", "manifest.json", "triples"]
+        assert {path.name for path in out.iterdir()} == PLAIN
         assert (out / "triples/mine.txt").read_text() == "mine"
     assert seen == sorted(seen) and set(seen) == {"dev", "test"}
 

@@ -162,7 +162,8 @@ def test_other_kinds_of_address(server, build, write, command, tmp_path):
             assert head(build(write("dev.csv", text), out)) == word
     for path in filter(lambda path: path.is_file(), (tmp_path / "out").rglob("*")):
         server.files[f"/{path.relative_to(tmp_path)}?token=1"] = path.read_bytes()
-    assert head(relgrid.open(url := f"{server.url}/out?token=1", cache=tmp_path / "new")) == "cat"
+    url = f"{server.url}/out?token=1"
+    assert head(relgrid.open(url, cache=tmp_path / "new")) == "cat"
     assert command("verify", url) == f"{server.url}/out is whole.\n"
     with pytest.raises(RelgridError, match="can only be read"):
         build(write("dev.csv", DOG), url)
