@@ -21,6 +21,8 @@ class FileEntry(TypedDict):
 class InputEntry(TypedDict):
     name: str
     sha256: str
+    labels: NotRequired["InputEntry"]
+    """The file beside it that had its labels."""
 
 
 class SourceEntry(TypedDict):

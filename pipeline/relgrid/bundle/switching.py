@@ -25,22 +25,27 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EPERM)
 def switch(out: Path, names: Collection[str], old_name: str | None, new: Path) -> Path:
     """Put the entries of `new` in place of `names`. Return the folder that now has those."""
     old = _retire(out, names, old_name)
-    for entry in new.iterdir():
-        if not os.path.lexists(out / entry.name):
-            (out / entry.name).symlink_to(f"{CURRENT}/{entry.name}")
+    link_entries(out, new)
     sync(old, new.parent, out)
     _point(out, new)
     return old
 
 
+def link_entries(out: Path, version: Path) -> None:
+    """Give each of the version's entries a link, unless its visible path exists."""
+    for entry in version.iterdir():
+        if not os.path.lexists(out / entry.name):
+            (out / entry.name).symlink_to(f"{CURRENT}/{entry.name}")
+
+
 def settle(out: Path) -> None:
     """Make the bundle a plain folder, if it has links."""
-    if not (out / CURRENT).is_symlink():
+    if not has_links(out):
         return
     version = out / (out / CURRENT).readlink()
     for entry in list(version.iterdir()):
         visible = out / entry.name
-        if not entry.is_symlink() and (is_our_link(visible) or not os.path.lexists(visible)):
+        if is_our_link(visible) and not entry.is_symlink():
             _trade(visible, entry)
     sync(out)
     for link in filter(is_our_link, [*out.iterdir(), *version.iterdir()]):
@@ -48,6 +53,10 @@ def settle(out: Path) -> None:
     (out / CURRENT).unlink()
     with suppress(OSError):
         version.rmdir()
+
+
+def has_links(out: Path) -> bool:
+    return (out / CURRENT).is_symlink() and (out / CURRENT).is_dir()
 
 
 def is_our_link(path: Path) -> bool:
@@ -65,7 +74,7 @@ def sync(*paths: Path) -> None:
 
 def _retire(out: Path, names: Collection[str], name: str | None) -> Path:
     current = out / CURRENT
-    if current.is_symlink() and current.is_dir():
+    if has_links(out):
         old = out / current.readlink()
     else:
         old = out / VERSIONS / name if name else _spare_folder(out)
@@ -98,8 +107,8 @@ def _spare_folder(out: Path) -> Path:
 
 def _trade(link: Path, entry: Path) -> None:
     """Move `entry` to the link's place and the link to its own, in one step where that can be."""
-    if not (os.path.lexists(link) and _exchange(link, entry)):
-        link.unlink(missing_ok=True)
+    if not _exchange(link, entry):
+        link.unlink()
         entry.rename(link)
         entry.symlink_to(f"{CURRENT}/{entry.name}")
 
