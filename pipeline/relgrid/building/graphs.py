@@ -13,9 +13,11 @@ from relgrid.runtime.runner import Runner
 from relgrid.settings.build import LinkerSettings
 from relgrid.sources import conceptnet_api
 from relgrid.sources.conceptnet import pull_conceptnet
+from relgrid.sources.nodes import nodes_beside
 from relgrid.sources.omw import pull_omw
+from relgrid.sources.predicates import special_predicates
 from relgrid.sources.source import Source
-from relgrid.sources.triples import pull_triples
+from relgrid.sources.triples import pull_nodes, pull_triples
 from relgrid.sources.wordnet import pull_wordnet
 from relgrid.text.profiles import profile
 from relgrid.verbalize.relations import relation_table
@@ -44,6 +46,8 @@ def prepare_graph(
     ]
     for number, location in enumerate(settings.triples, 1):
         jobs[f"pull triples {number}"] = partial(pull_triples, location, cache, settings.refresh)
+    for number, location in enumerate(_node_files(settings), 1):
+        jobs[f"pull nodes {number}"] = partial(pull_nodes, location, cache, settings.refresh)
     if settings.wordnet.lower() != "none":
         jobs["pull WordNet"] = partial(pull_wordnet, settings.wordnet, cache, settings.refresh)
     if settings.conceptnet.lower() == "api":
@@ -56,10 +60,16 @@ def prepare_graph(
             pull_conceptnet, settings.conceptnet, cache, settings.refresh, settings.foreign
         )
     sources = [runner.one("pull", job, name) for name, job in jobs.items()] + wordnets
-    return runner.one(
-        "compile",
-        partial(compile_graph, sources, settings.method, settings.hops, cache, settings.foreign),
-    )
+    worded = special_predicates(relation_table(templates=settings.templates))
+    how = settings.method, settings.hops, cache, settings.foreign, worded
+    return runner.one("compile", partial(compile_graph, sources, *how))
+
+
+def _node_files(settings: LinkerSettings) -> list[str]:
+    """Return the files of --nodes, or else those that KGX keeps beside the files of edges."""
+    paths = [Path(location).expanduser() for location in settings.triples]
+    beside = (nodes_beside(path) for path in paths)
+    return settings.nodes or [str(path) for path in beside if path and path not in paths]
 
 
 def check_sources(settings: LinkerSettings) -> None:

@@ -76,13 +76,14 @@ def sense_aliases(senses: Senses, language: Array) -> Aliases:
     return _once(ByTerm(term=foreign.term[i], node=english.term[j])).plus(senses=False)
 
 
-def loose_spellings(terms: Sequence[str], language: Array) -> Spellings:
+def loose_spellings(terms: Sequence[str]) -> Spellings:
     """Return further spellings of each foreign term: its plainest, and its stem."""
     from relgrid.text.morphology import STEM, loosely, morphology
 
     spellings, numbers = [], []
-    for number in np.flatnonzero(language).tolist():
-        code, words = split_term(terms[number])
+    for number, (code, words) in enumerate(map(split_term, terms)):
+        if code == ENGLISH:
+            continue
         stem = morphology(code).stem(words)
         for spelling in {loosely(words), STEM + stem if stem else words} - {words}:
             spellings.append(prefix(code) + spelling)

@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from relgrid.arrays import Array, C, offsets_of, rows_of
+from relgrid.arrays import Array, C, Columns, offsets_of, rows_of
 from relgrid.graph.tables import (
     Aliases,
     ByKey,
     ByTerm,
+    EntityTerms,
     Exceptions,
     Families,
     Lexicon,
+    NameRows,
+    NameWords,
     Neighbours,
     Reach,
     Senses,
     Spellings,
+    Steps,
+    Strings,
     Terms,
 )
 from relgrid.runtime.cache import read_notes
@@ -28,6 +33,8 @@ if TYPE_CHECKING:
 # Bits of `pos`. An edge between terms holds for any part of speech.
 NOUN, VERB, ADJECTIVE, ADVERB, EDGE = 1, 2, 4, 8, 16
 ANY = NOUN | VERB | ADJECTIVE | ADVERB | EDGE
+NAMED = 64
+"""A bit beside those: the mention stands for one of an entity's names, and takes Synonym."""
 
 _TYPES = {
     "node": np.int32, "branch": np.int32, "term": np.int32, "relation": np.int32, "step": np.int32,
@@ -58,11 +65,36 @@ class Graph:
         self.lexicon, self.exceptions = Lexicon(stored["lexicon"]), Exceptions(stored["exceptions"])
         self.term_count = len(self.terms.id)
         self.has_foreign = bool(self.aliases)
+        # A graph that 0.2.0 stored has none of these, nor has one without a graph of the user's.
+        self.names, self.name_words = NameRows(stored["names"]), NameWords(stored["name_words"])
+        self.entities, self.steps = EntityTerms(stored["entities"]), Steps(stored["steps"])
+        self.ids, self.descriptions = Strings(stored["ids"]), Strings(stored["descriptions"])
+        self.word_count: int = notes.get("words", self.term_count)
+        self.languages: list[str] = notes.get("languages", [])
 
     def texts(self, terms: Array) -> list[str]:
-        offsets, text = self.terms.offsets, self.terms.text.data
-        bounds = zip(offsets[terms].tolist(), offsets[terms + 1].tolist(), strict=True)
-        return [str(text[start:stop], "utf-8") for start, stop in bounds]
+        return self.terms.at(terms)
+
+    def nodes(self, terms: Array) -> Array:
+        """Return the terms, with each name of an entity replaced by that entity."""
+        nodes, places = terms.copy(), (terms >= self.word_count).nonzero()[0]
+        if len(places):
+            nodes[places] = self.entities.node[terms[places] - self.word_count]
+        return nodes
+
+    def node_ids(self, terms: Array) -> list[str | None]:
+        """Return the id that each term has in the user's graph, or None."""
+        ids: list[str | None] = [None] * len(terms)
+        places = ((terms >= self.word_count) & (terms < self.term_count)).nonzero()[0]
+        if len(places):
+            found = self.ids.at(self.nodes(terms[places]) - self.word_count)
+            for place, text in zip(places.tolist(), found, strict=True):
+                ids[place] = text or None
+        return ids
+
+    def count_by_source(self, masks: Array) -> list[int]:
+        """Return how many of some links' `source` masks have each source's bit."""
+        return [int(np.count_nonzero(masks & 1 << bit)) for bit in range(len(self.sources))]
 
     def rows(self, table: ByTerm, terms: Array) -> tuple[Array, Array]:
         """Return the terms' rows of a table, as (position in `terms`, row)."""
@@ -79,27 +111,29 @@ def is_graph(folder: Path) -> bool:
     return (folder / "terms.id.npy").exists()
 
 
-def save_terms(folder: Path, terms: "pa.LargeStringArray", ids: Array) -> None:
-    offsets = np.frombuffer(terms.buffers()[1], np.int64, len(terms) + 1)
-    text = np.frombuffer(terms.buffers()[2], np.uint8, offsets[-1])
-    save_for_each_term(folder, Terms(offsets=offsets, text=text, id=ids))
+def save_strings(folder: Path, table: str, strings: "pa.LargeStringArray") -> None:
+    offsets = np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1)
+    text = np.frombuffer(strings.buffers()[2] or b"", np.uint8, offsets[-1])
+    save_columns(folder, table, Strings(offsets=offsets, text=text))
 
 
-def save_for_each_term(folder: Path, columns: Terms) -> None:
+def save_columns(folder: Path, table: str, columns: Columns) -> None:
     for name, column in columns.items():
-        _save(folder, "terms", name, column)
+        _save(folder, table, name, column)
 
 
 def save_by_term(folder: Path, table: str, rows: ByTerm, term_count: int) -> None:
-    _save(folder, table, "offsets", offsets_of(np.bincount(rows.term, minlength=term_count)))
+    offsets = offsets_of(np.bincount(rows.term, minlength=term_count))
+    _save(folder, table, "offsets", offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets)
     order = rows.term.argsort(kind="stable")
     for name in rows.keys() - {"term"}:
         _save(folder, table, name, rows[name][order])
 
 
 def save_by_key(folder: Path, table: str, rows: ByKey) -> None:
-    for name, column in rows.take(rows.key.argsort(kind="stable")).items():
-        _save(folder, table, name, column)
+    order = rows.key.argsort(kind="stable")
+    for name, column in rows.items():
+        _save(folder, table, name, column[order])
 
 
 def narrow(rows: C) -> C:

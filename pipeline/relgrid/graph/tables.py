@@ -1,17 +1,29 @@
 """The tables of a compiled graph.
 
-A node is a term (numbered in alphabetical order) or, above the terms, a WordNet synset.
+The terms are the words, in alphabetical order, and then the entities of the user's graphs and
+their further names. A node is a term or, above the terms, a WordNet synset.
 """
 
 from relgrid.arrays import Array, Columns
 
 
-class Terms(Columns):
-    id: Array
-    """The hash of each term's text."""
+class Strings(Columns):
+    """UTF-8, end to end. String n owns the bytes from `offsets[n]` up to `offsets[n + 1]`."""
+
     offsets: Array
     text: Array
-    """UTF-8, end to end. Term t owns the bytes from `offsets[t]` up to `offsets[t + 1]`."""
+
+    def at(self, numbers: Array) -> list[str]:
+        text = self.text.data
+        bounds = zip(
+            self.offsets[numbers].tolist(), self.offsets[numbers + 1].tolist(), strict=True
+        )
+        return [str(text[start:stop], "utf-8") for start, stop in bounds]
+
+
+class Terms(Strings):
+    id: Array
+    """The hash of a word's text, or of an entity's id."""
     language: Array
     """0 for English. Only a graph with other languages has this and `origin`."""
     origin: Array
@@ -88,3 +100,40 @@ class Exceptions(Lexicon):
     """Irregular forms, with the hashes of their lemmas."""
 
     lemma: Array
+
+
+class Steps(ByTerm):
+    """The edges of the user's graphs that a hierarchy is made of, with synonyms both ways."""
+
+    relation: Array
+    weight: Array
+    source: Array
+
+
+class EntityTerms(Columns):
+    """The terms that follow the words: each entity under its preferred name, then other names."""
+
+    node: Array
+    """The entity's term."""
+    source: Array
+
+
+class NameRows(ByKey):
+    """The names of the user's graphs, with the hashes of `text.names.NameKeys`."""
+
+    stems: Array
+    base: Array
+    typed: Array
+    cased: Array
+    term: Array
+    kind: Array
+    language: Array
+    """Its place in `Graph.languages`."""
+    rules: Array
+
+
+class NameWords(ByKey):
+    """The stems that names have."""
+
+    longest: Array
+    """The most pieces that a name with this stem has."""

@@ -1,5 +1,6 @@
 """WordNet's Parquet tables as arrays."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,23 @@ class WordNet:
             is_name=pc.match_substring_regex(lemmas, "[A-Z]").to_numpy(),
             is_phrase=pc.match_substring(lemmas, "_").to_numpy(),
         )
-        self.terms = list(map(_term, lemmas.to_pylist()))
+        unusual = pc.invert(pc.ascii_is_alnum(lemmas)).combine_chunks()
+        spelled = pa.array(map(_term, lemmas.filter(unusual).to_pylist()), pa.string())
+        lower = pc.ascii_lower(lemmas).combine_chunks()
+        self.terms: list[str] = pc.replace_with_mask(lower, unusual, spelled).to_pylist()
         """One for each sense."""
+        self.counts = {"nodes": synsets.num_rows, "edges": self._pointers.num_rows}
+
+    def is_common(self, word: str) -> bool:
+        """Return whether a lower-case word is an ordinary one, or a form of one."""
+        cuts = (word.removesuffix(ending) for ending in ("s", "es", "d", "ed", "ing"))
+        return not self._common.isdisjoint(cuts)
+
+    @cached_property
+    def _common(self) -> set[str]:
+        lemmas = self._senses["lemma"]
+        words = lemmas.filter(pc.ascii_is_lower(lemmas)).unique()
+        return {*words.to_pylist(), *self._exceptions["form"].to_pylist()}
 
     def add_words(self, name: str, path: Path) -> slice:
         """Add another language's words as further senses, and return their places."""

@@ -8,6 +8,7 @@ import numpy as np
 from relgrid.arrays import Array, expand_ranges, number_items, rows_of, stack
 from relgrid.graph import scores
 from relgrid.graph.store import Graph
+from relgrid.linking.names import with_names
 from relgrid.linking.phrases import find_phrases
 from relgrid.linking.tables import Mentions
 from relgrid.linking.vocabulary import Vocabulary, read_as_typed, read_widely
@@ -67,7 +68,9 @@ def ground(graph: Graph, texts: Sequence[str], languages: Sequence[str] = ()) ->
         factor[expand_ranges(compounds.start, compounds.end)[1]] = scores.INSIDE_PHRASE
         mentions.confidence *= factor[start]
         mentions = stack([mentions, phrases])
-        mentions = mentions.take(mentions.start.argsort(kind="stable"))
+    if graph.names:
+        mentions = with_names(graph, texts, tokens, vocabulary, word, mentions)
+    mentions = mentions.take(mentions.start.argsort(kind="stable"))
     return Grounding(
         tokens, vocabulary, word, mentions, mentions.start.searchsorted(tokens.offsets)
     )

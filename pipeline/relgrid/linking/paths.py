@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from relgrid.arrays import Array, join, stack
+from relgrid.arrays import Array, is_in_sorted, join, stack
 from relgrid.graph import scores
-from relgrid.graph.store import ANY, Graph
+from relgrid.graph.store import ANY, EDGE, NAMED, Graph
 from relgrid.graph.tables import (
     ByTerm,
 )
+from relgrid.linking.hierarchy import ancestors
 from relgrid.linking.tables import Paths
 
 Wanted = Callable[[Array, Array], Array]
@@ -23,6 +24,11 @@ def direct_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted
     ]
     if graph.wordnet >= 0:
         paths.append(_siblings(graph, premise, hypothesis, wanted))
+    if graph.steps:
+        paths.append(_climb(graph, premise, hypothesis, wanted, forward=True))
+        paths.append(_climb(graph, hypothesis, premise, wanted, forward=False))
+    if graph.term_count > graph.word_count:
+        paths.append(_names_of_one_node(graph, premise, hypothesis, wanted))
     return stack(paths)
 
 
@@ -61,6 +67,41 @@ def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bo
         score=reach.score[i] * senses.score[j],
     )
     return paths.where((paths.score >= _floor(graph)) | (reach.source[i] != graph.wordnet))
+
+
+def _climb(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Paths:
+    """Return the paths of several steps through the hierarchies of the user's graphs."""
+    above = ancestors(graph, heads)
+    above = above.where(is_in_sorted(tails, above.node))
+    p, h = (above.term, above.node) if forward else (above.node, above.term)
+    paths = Paths(
+        {name: above[name] for name in ("relation", "hops", "weight", "source")}, p=p, h=h
+    )
+    return paths.plus(
+        forward=forward,
+        score=scores.strength(above.weight) * scores.distance(above.hops),
+        p_pos=np.uint8(EDGE),
+        h_pos=np.uint8(EDGE),
+    ).where(wanted(p, h))
+
+
+def _names_of_one_node(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
+    premise, hypothesis = (terms[terms >= graph.word_count] for terms in (premise, hypothesis))
+    i, j = join(graph.nodes(premise), graph.nodes(hypothesis))
+    paths = Paths(p=premise[i], h=hypothesis[j])
+    paths = paths.where((paths.p != paths.h) & wanted(paths.p, paths.h))
+    sources = graph.entities.source
+    return paths.plus(
+        relation=np.int32(graph.relations.index("Synonym")),
+        forward=True,
+        hops=np.int8(1),
+        weight=np.float32(1),
+        source=_bit(sources[paths.p - graph.word_count])
+        | _bit(sources[paths.h - graph.word_count]),
+        score=np.float32(scores.strength(1)),
+        p_pos=np.uint8(NAMED),
+        h_pos=np.uint8(NAMED),
+    )
 
 
 def _siblings(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:

@@ -20,7 +20,10 @@ class SourceSettings(Settings):
     wordnet: PathText = "builtin"
     """WordNet: a zip, a folder, a URL, none, or builtin (3.0)."""
     triples: Paths = []
-    """Your own graph: a file or URL with the columns head, relation, tail[, weight], or GraphML."""
+    """Your own graph, as a file or URL: a table of head, relation, tail[, weight], OBO, OWL, RDF,
+    OBO Graphs JSON, KGX, KGTK or GraphML."""
+    nodes: Paths = []
+    """Names for a graph's ids: a file or URL with the columns id, name[, synonym, description]."""
     omw: Paths = []
     """Words of other languages: an Open Multilingual Wordnet .tab file, its URL, or a folder."""
     templates: OptionalPath = None

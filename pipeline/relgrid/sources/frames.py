@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from relgrid.inputs.frames import as_list, data_path, spool
 from relgrid.runtime.cache import Cache
 from relgrid.sources.source import EDGES
-from relgrid.sources.triples import edge_tables, graph_records
+from relgrid.sources.table_edges import edge_tables, graph_records
 
 
 def as_triples(triples: Any, cache: Cache) -> list[str]:

@@ -1,212 +1,129 @@
-"""The user's own graph: a table of triples, or GraphML."""
+"""The user's own graph, in whichever format it comes."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import pyarrow as pa
-
-from relgrid.errors import RelgridError, row_error
-from relgrid.inputs.formats.archives import require_small
-from relgrid.inputs.formats.layout import Header, Layout, Record, cell_text, name_key
-from relgrid.inputs.formats.records import name_parts, read_records, readable
+from relgrid.errors import RelgridError
+from relgrid.inputs.formats.layout import MissingColumn, Record
+from relgrid.inputs.formats.records import READERS, name_parts, read_records, readable
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.digests import digest, require_unchanged
 from relgrid.runtime.download import file_name, local_copy
-from relgrid.sources.source import EDGES, Source, write_edges
-from relgrid.text.folding import fold_in
-from relgrid.text.languages import ENGLISH, language_code, prefix, split_term
-from relgrid.text.terms import as_term
-from relgrid.verbalize.relations import relation_key, relation_table
+from relgrid.sources import nodes
+from relgrid.sources.files import head_of, require_within_limit
+from relgrid.sources.graph_writer import GraphWriter, writing_graph
+from relgrid.sources.headerless import headerless_records, headerless_separator
+from relgrid.sources.kgtk import is_kgtk, read_kgtk
+from relgrid.sources.source import Source
+from relgrid.sources.table_edges import INDUCED, LAYOUT, edge_tables, triple_records
 
-VERSION = 2
-INDUCED = "induced"
-"""In a column named source, it marks the triples that a model supplied."""
-_ENDS = (
-    ("head", "tail"), ("subject", "object"), ("node1", "node2"), ("sub_label", "obj_label"),
-    ("word1", "word2"), ("source", "target"), ("src", "dst"), ("source", "destination"),
-)  # fmt: skip
-_RANGES = (("from", "to"), ("start", "end"))
-"""Names of an edge's ends that are also those of its dates."""
-_EDGE_TYPES = {"directed", "undirected", "mutual"}
-"""What Gephi's column Type holds."""
-_EDGE_ID = re.compile(r"(.*::)?(e|edge|link|id)?[\W_]?\d+|[0-9a-f-]{32,36}", re.I)
-
-
-class _TripleLayout(Layout):
-    """Takes head and tail from two names that belong together, where the header has such."""
-
-    def match(self, header: Sequence[str]) -> dict[str, int]:
-        names = dict(self.names)
-        for head, tail in _pairs_in(header, _ENDS)[:1]:
-            names |= {"head": (head,), "tail": (tail,)}
-        return Layout(names, self.required, self.remedy).match(header)
-
-    def bind(self, path: Path, row: int, header: Sequence[str]) -> Header:
-        if not _pairs_in(header, _ENDS) and len(_pairs_in(header, _RANGES)) > 1:
-            problem = "from and to, or start and end, may be the nodes. Name those head and tail."
-            raise row_error(path, row, problem)
-        return super().bind(path, row, header)
-
-
-def _pairs_in(header: Sequence[str], pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    keys = set(map(name_key, header))
-    return [pair for pair in pairs if keys.issuperset(map(name_key, pair))]
-
-
-LAYOUT = _TripleLayout(
-    {
-        "head": (
-            "head", "subject", "node1", "sub_label", "sub", "word1", "from", "start", "source",
-        ),
-        "relation": (
-            "relation", "predicate", "rel", "label", "type", "predicate_id", "pred", "kind",
-        ),
-        "tail": ("tail", "object", "node2", "obj_label", "word2", "target", "to", "end"),
-        "weight": ("weight", "score", "confidence"),
-    },
-    required=("head", "relation", "tail"),
-    remedy="Give the file a header with head, relation, tail and, if you like, weight.",
-)  # fmt: skip
+VERSION = 3
+_RDF = {".ttl": "ttl", ".turtle": "ttl", ".n3": "n3", ".nt": "nt", ".nq": "nq", ".trig": "trig"}
+_XML_OR_TURTLE = (".owl", ".rdf", ".rdfs", ".skos", ".xml", ".owx", ".ofn", ".omn")
+_DELIMITED = (".tsv", ".tab", ".txt", ".csv")
+_XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+(?:\s|>\s*<))")
+_OTHER_OWL = re.compile(
+    r"^\s*(?:<Ontology\s[^>]*ontologyIRI|<Prefix\s|Prefix[(:]|Ontology[(:])", re.M
+)
+_JSON_KEY = re.compile(r'\s*\{(?:[^\[]*?[,\s])?"(graphs|nodes|edges)"\s*:\s*\[\s*[{\]]')
 
 
 def pull_triples(location: str, cache: Cache, refresh: bool = False) -> Source:
-    with local_copy(location, cache, refresh, "pass a copy with --triples FILE") as (path, sha256):
+    return _pull(location, cache, refresh, "triples", _read_graph)
 
-        def convert(folder: Path) -> str | None:
-            induced: Counter[bool] = Counter()
 
-            def counted(record: Record) -> Record:
-                induced[record.others.get("source") == INDUCED] += 1
-                return record
+def pull_nodes(location: str, cache: Cache, refresh: bool = False) -> Source:
+    return _pull(location, cache, refresh, "nodes", nodes.read_nodes)
 
-            records = map(counted, triple_records(path, LAYOUT))
-            if not write_edges(folder, edge_tables(records, path)):
-                raise RelgridError(f"{path} has no triples. Add some, or leave out --triples.")
+
+def _pull(
+    location: str, cache: Cache, refresh: bool, flag: str, read: Callable[[Path, GraphWriter], None]
+) -> Source:
+    require_within_limit(Path(location).expanduser())
+    with local_copy(location, cache, refresh, f"pass a copy with --{flag} FILE") as (path, sha256):
+
+        def convert(folder: Path) -> dict[str, Any]:
+            require_within_limit(path)
+            with writing_graph(folder, path) as graph, readable(path):
+                read(path, graph)
+            if not (graph.edges.count or graph.labels.count):
+                raise RelgridError(f"{path} has no {flag}. Add some, or leave out --{flag}.")
             require_unchanged(path, sha256)
-            if not induced[True]:
-                return None
-            return f"partly {INDUCED}" if induced[False] else INDUCED
+            return graph.about | {"has_ids": graph.has_ids}
 
-        tables = cache.entry("triples", digest(VERSION, sha256), convert)
-    mark = read_notes(tables)
-    name = f"{file_name(location)} ({mark})" if mark else file_name(location)
-    return Source(name, None, sha256, None, None, tables)
+        tables = cache.entry("triples", digest(VERSION, flag, sha256), convert)
+    notes, name = read_notes(tables), file_name(location)
+    name = f"{name} ({notes['mark']})" if "mark" in notes else name
+    return Source(name, notes.get("version"), sha256, notes.get("licence"), None, tables)
 
 
-def triple_records(path: Path, layout: Layout) -> Iterator[Record]:
-    if name_parts(path)[1] == ".graphml":
-        return _graphml(path)
-    return map(_without_edge_type, read_records(path, layout))
+def _read_graph(path: Path, graph: GraphWriter) -> None:
+    """Read a file by its extension and its first lines. A parser is imported when it is needed."""
+    extension, head = name_parts(path)[1], head_of(path)
+    if extension == ".obo":
+        from relgrid.sources.obo import read_obo
+
+        read_obo(path, graph)
+    elif extension in _RDF or extension in _XML_OR_TURTLE:
+        from relgrid.sources.rdf import read_rdf
+
+        read_rdf(path, graph, _RDF.get(extension) or _owl_syntax(path, head))
+    elif extension == ".json" and (key := _JSON_KEY.match(head)):
+        from relgrid.sources.json_graphs import read_kgx_json, read_obo_graphs
+
+        (read_obo_graphs if key[1] == "graphs" else read_kgx_json)(path, graph)
+    elif extension in _DELIMITED and is_kgtk(head):
+        read_kgtk(path, graph)
+    elif extension in READERS or extension == ".graphml":
+        _read_table(path, graph, head if extension in _DELIMITED else "")
+    else:
+        known = ", ".join([".obo", ".owl", ".rdf", ".ttl", ".nt", ".graphml", *READERS])
+        raise RelgridError(f"{path} is in no known format. Save it as {known}.")
 
 
-def _without_edge_type(record: Record) -> Record:
-    """Return a row of Gephi's with its Label or Kind as the relation, and else RelatedTo."""
-    relation = record.roles.get("relation")
-    if "relation" in record.roles and (not relation or _is_edge_type(relation)):
-        columns = record.others | {record.columns["relation"]: relation}
-        if _is_edge_type(_attribute(columns, ["type"], None)):
-            record.roles["relation"] = _named_relation(columns) or "RelatedTo"
-    return record
-
-
-def _is_edge_type(value: Any) -> bool:
-    return isinstance(value, str) and value.strip().lower() in _EDGE_TYPES
-
-
-def _named_relation(attributes: dict[Any, Any]) -> Any:
-    named = {n: v for n, v in attributes.items() if cell_text(v) and not _is_edge_type(v)}
-    return _attribute(named, map(name_key, LAYOUT.names["relation"]), None)
-
-
-def edge_tables(records: Iterable[Record], origin: Path | str) -> Iterator[pa.Table]:
-    def edges() -> Iterator[tuple[str, str, str, float]]:
-        for row, cells, *_ in records:
-            try:
-                head, relation, tail = (read_name(cells, role) for role in LAYOUT.required)
-                yield (
-                    _term(head),
-                    relation.removeprefix("/r/"),
-                    _term(tail),
-                    _weight(cells.get("weight")),
-                )
-            except (ValueError, RelgridError) as error:
-                raise row_error(origin, row, error) from None
-
-    stream = edges()
-    while batch := list(islice(stream, 65_536)):
-        yield pa.table(list(map(list, zip(*batch, strict=True))), schema=EDGES)
-
-
-def graph_records(graph: Any, origin: Path | str) -> Iterator[Record]:
-    """Yield the edges of a networkx graph.
-
-    A relation is an attribute, else a key, else RelatedTo.
-    """
-    one_way = {relation_key(r.name) for r in relation_table() if not r.symmetric}
-    names = {
-        node: _attribute(data, ("label", "name"), node) for node, data in graph.nodes(data=True)
-    }
-    edges = graph.edges(data=True, keys=True) if graph.is_multigraph() else graph.edges(data=True)
-    for row, (head, tail, *keys, data) in enumerate(edges, 1):
-        words = (key for key in keys if isinstance(key, str) and not _EDGE_ID.fullmatch(key))
-        relation = _named_relation(data) or next(words, "RelatedTo")
-        if not graph.is_directed() and relation_key(str(relation)) in one_way:
-            problem = f"{relation} has a direction, and this graph has none. Use a directed graph."
-            raise row_error(origin, row, problem)
-        cells = {"head": names[head], "relation": relation, "tail": names[tail]}
-        yield Record(row, cells | {"weight": _attribute(data, LAYOUT.names["weight"], None)}, {})
-
-
-def _graphml(path: Path) -> Iterator[Record]:
-    import networkx
-
-    with readable(path):
-        require_small(path, "Export its edges as CSV.")
-    try:
-        graph = networkx.read_graphml(path, force_multigraph=True)
-    except (ParseError, networkx.NetworkXError, ValueError, KeyError, EOFError) as error:
-        raise RelgridError(f"{path} is not valid GraphML: {error}. Export it again.") from None
-    return graph_records(graph, path)
-
-
-def _attribute(data: dict[Any, Any], names: Iterable[str], default: Any) -> Any:
-    values = {name_key(str(name)): value for name, value in data.items()}
-    return next((values[name] for name in names if name in values), default)
-
-
-def read_name(cells: dict[str, Any], role: str) -> str:
-    if isinstance(cells[role], list | dict):
-        raise ValueError(f"the {role} is not text. Write one triple a row.")
-    if text := (cell_text(cells[role]) or "").strip():
-        return text
-    raise ValueError(f"the {role} is empty. Fill it in, or delete the row.")
-
-
-@lru_cache(maxsize=65_536)
-def _term(text: str) -> str:
-    language, words = split_term(text)
-    if words is not text:
-        language, words = language_code(language), words.partition("/")[0]
-    return as_term(words) if language == ENGLISH else prefix(language) + fold_in(language, words)
-
-
-def _weight(value: Any) -> float:
-    text = (cell_text(value) or "").strip() or "1"
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(
-            f"the weight {text!r} may have a decimal or a thousands comma. Use a point."
+def _owl_syntax(path: Path, head: str) -> str:
+    if _OTHER_OWL.search(head):
+        raise RelgridError(
+            f"{path} is OWL/XML, functional or Manchester syntax. Save it as RDF/XML or Turtle, "
+            "with Protégé or `robot convert`."
         )
+    return "rdf" if _XML.match(head) else "ttl"
+
+
+def _read_table(path: Path, graph: GraphWriter, head: str) -> None:
     try:
-        weight = float(text.replace(",", "."))
-    except ValueError:
-        weight = math.nan
-    if not 0 <= weight < 1e38:
-        raise ValueError(f"the weight is {text!r}. Write a number of 0 or more, or nothing.")
-    return weight
+        _write_records(triple_records(path, LAYOUT), path, graph)
+    except MissingColumn:
+        if graph.edges.count:
+            raise
+        if _has_nodes(path):
+            nodes.read_nodes(path, graph)
+        elif separator := headerless_separator(head, LAYOUT):
+            _write_records(headerless_records(path, separator), path, graph)
+        else:
+            raise
+
+
+def _has_nodes(path: Path) -> bool:
+    try:
+        record = next(read_records(path, nodes.LAYOUT), None)
+    except MissingColumn:
+        return False
+    return record is not None and "category" in record.others
+
+
+def _write_records(records: Iterable[Record], path: Path, graph: GraphWriter) -> None:
+    induced: Counter[bool] = Counter()
+
+    def counted() -> Iterator[Record]:
+        for record in records:
+            induced[record.others.get("source") == INDUCED] += 1
+            yield record
+
+    for table in edge_tables(counted(), path):
+        graph.edges.extend(table)
+    if induced[True]:
+        graph.about["mark"] = f"partly {INDUCED}" if induced[False] else INDUCED

@@ -13,7 +13,7 @@ from relgrid.inputs.formats.records import data_files, name_parts, read_records
 from relgrid.research.probing.knowledge import Pair, RelationProbes, probes_of
 from relgrid.research.probing.prompts import MASK, OWN_SENTENCE
 from relgrid.research.probing.word_pairs import read_word_pairs
-from relgrid.sources.triples import LAYOUT, read_name, triple_records
+from relgrid.sources.table_edges import LAYOUT, read_name, triple_records
 from relgrid.text.languages import split_term
 from relgrid.verbalize.relations import relation_key
 

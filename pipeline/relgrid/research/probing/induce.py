@@ -30,7 +30,7 @@ from relgrid.runtime.outputs import destination, write_csv
 from relgrid.settings.gathering import gather_settings
 from relgrid.settings.machine import MachineSettings
 from relgrid.settings.training import TrainSettings
-from relgrid.sources.triples import INDUCED
+from relgrid.sources.table_edges import INDUCED
 from relgrid.training.layers.blueprint import Blueprint
 from relgrid.training.layers.words import TextVectors
 from relgrid.training.run_folder import TrainedOn

@@ -17,7 +17,7 @@ from relgrid.research.probing.cloze import Cloze
 from relgrid.research.probing.files import readable_term
 from relgrid.research.probing.knowledge import Pair, RelationProbes
 from relgrid.research.probing.ranking import ROWS_AT_ONCE
-from relgrid.sources.triples import LAYOUT, read_name
+from relgrid.sources.table_edges import LAYOUT, read_name
 from relgrid.text.terms import fold
 from relgrid.verbalize.relations import relation_key
 

@@ -99,7 +99,9 @@ def _of_graph(graph: Graph, size: int, seed: int) -> Iterator[RelationProbes]:
         sense, row = join(senses.node, reach.node[rows])
         pairs = zip(graph.texts(heads[rows[row]]), graph.texts(words[sense]), strict=True)
         return [
-            (a, b) for a, b in pairs if a != b and split_term(a)[0] == split_term(b)[0] == ENGLISH
+            (a, b)
+            for a, b in pairs
+            if a and b and a != b and split_term(a)[0] == split_term(b)[0] == ENGLISH
         ]
 
     for number, name in enumerate(graph.relations):
