@@ -42,7 +42,7 @@ def test_triples_come_from_tables_frames_and_graphs(write, tmp_path):
     networkx.write_graphml(graph, tmp_path / "g.graphml")
     for triples in (
         write("a.tsv", "Subject\tPredicate\tObject\n/c/en/dog/n\t/r/IsA\tpet\n"),
-        write("b.jsonl", '{"head": "a dog", "relation": "IsA", "tail": "PET", "weight": 2}'),
+        write("b.jsonl", '{"head": "a dog", "relation": "IsA", "tail": "Pet", "weight": 2}'),
         pandas.DataFrame([{"head": "dog", "relation": "IsA", "tail": "pet"}]),
         tmp_path / "g.graphml",
         graph,

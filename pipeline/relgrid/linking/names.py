@@ -73,6 +73,7 @@ def with_names(
     node = span[is_closest] * graph.term_count + graph.nodes(matches.term)
     matches = matches.take(best_of_each(node, -graph.names.kind[matches.row]))
 
+    matches = matches.where(~_repeats_its_phrase(graph, matches))
     whole = matches.where(graph.names.rules[matches.row] & rule.INDIVISIBLE > 0)
     matches = matches.where(~_is_inside(matches, whole, len(word)))
     signs = spelled.count(SIGNED, spelled.offsets[mentions.start], spelled.offsets[mentions.end])
@@ -210,6 +211,16 @@ def _is_inside(inner: _Matches | Mentions, outer: _Matches, token_count: int) ->
     np.maximum.at(furthest, outer.start + 1, outer.end)
     from_earlier = np.maximum.accumulate(furthest)[inner.start]
     return (from_earlier >= inner.end) | (furthest[inner.start + 1] > inner.end)
+
+
+def _repeats_its_phrase(graph: Graph, matches: _Matches) -> Array:
+    """Return whether each match lies within a longer name of the same node."""
+    owner, token = expand_ranges(matches.start, matches.end)
+    nodes, length = graph.nodes(matches.term).astype(np.int64), matches.end - matches.start
+    inner, outer = join(combine_ids(nodes, matches.start), combine_ids(nodes[owner], token))
+    outer = owner[outer]
+    within = (length[outer] > length[inner]) & (matches.end[outer] >= matches.end[inner])
+    return np.bincount(inner[within], minlength=matches.size) > 0
 
 
 def _is_among(some: _Matches | Mentions, others: _Matches | Mentions) -> Array:

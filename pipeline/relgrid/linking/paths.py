@@ -17,13 +17,16 @@ Wanted = Callable[[Array, Array], Array]
 """Whether a premise term and a hypothesis term may meet in one pair."""
 
 
-def direct_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
+def direct_paths(
+    graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted, floor: float
+) -> Paths:
+    """Return the paths without a bridge. Those of WordNet that score below `floor` are left out."""
     paths = [
-        _reach(graph, premise, hypothesis, wanted, forward=True),
-        _reach(graph, hypothesis, premise, wanted, forward=False),
+        _reach(graph, premise, hypothesis, wanted, floor, forward=True),
+        _reach(graph, hypothesis, premise, wanted, floor, forward=False),
     ]
     if graph.wordnet >= 0:
-        paths.append(_siblings(graph, premise, hypothesis, wanted))
+        paths.append(_siblings(graph, premise, hypothesis, wanted, floor))
     if graph.steps:
         paths.append(_climb(graph, premise, hypothesis, wanted, forward=True))
         paths.append(_climb(graph, hypothesis, premise, wanted, forward=False))
@@ -51,7 +54,9 @@ def bridge_paths(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted
     return paths.plus(relation=relation, hops=np.int8(2), p_pos=any_pos, h_pos=any_pos)
 
 
-def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Paths:
+def _reach(
+    graph: Graph, heads: Array, tails: Array, wanted: Wanted, floor: float, forward: bool
+) -> Paths:
     reach, senses = graph.reach, graph.senses
     head, i, tail, j = _meet(
         graph, reach, heads, senses, tails, wanted if forward else lambda a, b: wanted(b, a)
@@ -66,7 +71,7 @@ def _reach(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bo
         source=_bit(reach.source[i]),
         score=reach.score[i] * senses.score[j],
     )
-    return paths.where((paths.score >= _floor(graph)) | (reach.source[i] != graph.wordnet))
+    return paths.where((paths.score >= floor) | (reach.source[i] != graph.wordnet))
 
 
 def _climb(graph: Graph, heads: Array, tails: Array, wanted: Wanted, forward: bool) -> Paths:
@@ -104,13 +109,15 @@ def _names_of_one_node(graph: Graph, premise: Array, hypothesis: Array, wanted: 
     )
 
 
-def _siblings(graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted) -> Paths:
+def _siblings(
+    graph: Graph, premise: Array, hypothesis: Array, wanted: Wanted, floor: float
+) -> Paths:
     table = graph.families
     p, i, h, j = _meet(graph, table, premise, table, hypothesis, wanted)
     factor = np.float32(scores.SIBLING * scores.strength(scores.WORDNET_WEIGHT))
     hops = np.maximum(table.hops[i], table.hops[j])
     score = table.score[i] * table.score[j] * scores.distance(hops) * factor
-    kept = ((table.branch[i] != table.branch[j]) & (score >= _floor(graph))).nonzero()[0]
+    kept = ((table.branch[i] != table.branch[j]) & (score >= floor)).nonzero()[0]
     i, j = i[kept], j[kept]
     paths = Paths(p=p[kept], h=h[kept], p_pos=table.pos[i], h_pos=table.pos[j], score=score[kept])
     return paths.plus(
@@ -132,10 +139,6 @@ def _meet(
     a, b = left_terms[left_owner[i]], right_terms[right_owner[j]]
     kept = (wanted(a, b) & (a != b)).nonzero()[0]
     return a[kept], left_row[i[kept]], b[kept], right_row[j[kept]]
-
-
-def _floor(graph: Graph) -> float:
-    return scores.FLOOR if graph.method == "wide" else 0
 
 
 def _bit(sources: Array) -> Array:

@@ -20,9 +20,16 @@ MORPHOLOGY = "morphology"
 
 
 class TripleFinder:
-    def __init__(self, graph: Graph, relations: Sequence[Relation], settings: LinkSettings) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        relations: Sequence[Relation],
+        settings: LinkSettings,
+        floor: float = scores.FLOOR,
+    ) -> None:
         """Prepare the filters. `relations` are in the graph's order."""
         self.graph, self.settings = graph, settings
+        self.floor = floor if graph.method == "wide" else 0
         self.symmetric = np.array([relation.symmetric for relation in relations])
         self.allowed = ~_named(relations, settings.skip_relations)
         if settings.only_relations:
@@ -42,7 +49,7 @@ class TripleFinder:
         Those three depend on the graph alone, so every shard describes a triple the same way.
         A term in `inflected` gets FormOf paths to itself.
         """
-        paths = direct_paths(self.graph, premise, hypothesis, wanted)
+        paths = direct_paths(self.graph, premise, hypothesis, wanted, self.floor)
         if len(inflected):
             paths = stack([paths, self._forms(inflected)])
         if self.settings.hops == 2:

@@ -38,7 +38,8 @@ def write_node(cells: dict[str, Any], graph: GraphWriter) -> None:
     node = short_id(node) if node.startswith("http") else node
     if is_true(cells.get("deprecated")):
         graph.flag(node, DROPPED)
-    graph.label(node, NAME, cell_text(cells.get("name")) or "")
+    if (name := cell_text(cells.get("name")) or "") != node or ":" not in node:
+        graph.label(node, NAME, name)
     graph.label(node, DESCRIPTION, cell_text(cells.get("description")) or "")
     synonyms = cells.get("synonym")
     if not isinstance(synonyms, list):

@@ -26,7 +26,8 @@ _USED = re.compile(
 )
 _QUOTED = re.compile(r'(def: *"[^"\\]*(?:\\.[^"\\]*)*"|synonym: *"[^"\\]*(?:\\.[^"\\]*)*"( \w+)?)')
 _ABOUT = re.compile(
-    r'data-version: *(?P<version>\S+)|property_value: \S*license "?(?P<licence>[^\s"]+)'
+    r"data-version: *(?P<version>\S+)"
+    r'|property_value: \S*license "?(?P<licence>[^\s"]+)'
 )
 LINES = 100_000
 

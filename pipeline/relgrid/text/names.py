@@ -91,7 +91,7 @@ class Spelled:
 
         def ordered(values: Array, place: Array, skip: int = 0) -> Array:
             totals = offsets_of(values * powers[place[:-1]])
-            return (totals[end] - totals[start + skip]) * inverses[place[start]]
+            return (totals[end] - totals[np.minimum(start + skip, end)]) * inverses[place[start]]
 
         marks = ordered(pieces.mark, place, skip=1)
         hashes = {name: ordered(pieces[name], place) + marks for name in ("base", "typed", "cased")}

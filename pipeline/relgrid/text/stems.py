@@ -1,4 +1,4 @@
-"""What the English spellings of one word share: across number and dialect, and across word class."""
+"""What the English spellings of one word share: across number, dialect and word class."""
 
 import re
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from relgrid.arrays import Array, join
 from relgrid.bundle import reader
-from relgrid.bundle.manifest import MANIFEST
+from relgrid.bundle.pinning import is_bundle
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph, is_graph
 from relgrid.research.probing.files import read_files
@@ -25,8 +25,8 @@ def read_knowledge(
     if not settings.source:
         raise RelgridError("Name the facts: LAMA's files, a triples file, a graph or a bundle.")
     source, stored = Path(settings.source).expanduser(), {}
-    if (source / MANIFEST).exists():
-        bundle = reader.open(source)
+    if is_bundle(settings.source):
+        bundle = reader.open(settings.source)
         found = list(_of_bundle(bundle))
         stored = {row["name"]: Relation(**row) for row in bundle.manifest["relations"]}
     elif is_graph(source):
