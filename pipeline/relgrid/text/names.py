@@ -155,7 +155,7 @@ def _pieces(word: str) -> list[tuple[int, ...]]:
     folded = fold(word)
     plain = folded if folded.isascii() else without_accents(folded)
     parts = _PIECE.findall(plain) or [plain]
-    rows = []
+    rows: list[tuple[int, ...]] = []
     for part in parts:
         base = base_form(part)
         is_small = part in _SMALL and not word.isupper()
