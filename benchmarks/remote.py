@@ -19,12 +19,12 @@ from transformers import AutoTokenizer
 import relgrid
 from benchmarks.common import infotabs_bundle, show, timed
 from benchmarks.loading import BATCH, straightforward
-from tests.helpers.corpus import MINI
 from tests.helpers.processes import wait_for
 from tests.helpers.servers import free_port
 
 URL = "s3://bench/infotabs"
-SPLIT = os.environ.get("RELGRID_BENCH_SPLIT", "train")
+SPLIT = "train"
+TOKENIZER = "google-bert/bert-base-uncased"
 
 
 @contextmanager
@@ -111,7 +111,7 @@ def main():
         for what, readers in {
             "each pair's texts and links": (rows_with_relgrid, rows_with_datasets),
             "the split as Arrow tables": (table_with_relgrid, table_with_datasets),
-            "an epoch of batches": epochs(AutoTokenizer.from_pretrained(MINI)),
+            "an epoch of batches": epochs(AutoTokenizer.from_pretrained(TOKENIZER)),
         }.items():
             (ours, count), (theirs, their_count) = map(best, readers)
             assert count == their_count

@@ -150,13 +150,15 @@ def test_training_and_linking_on_another_machine(s3, build, train, task, tmp_pat
     build(task.splits, s3.url, with_graph=True, cache=tmp_path / "builder")
     (tmp_path / "builder").rename(tmp_path / "gone")
     assert relgrid.Linker.from_bundle(s3.url)("dog", "animal")
+    with pytest.raises(RelgridError, match=r"out cannot be 's3://runs'. Only a bundle"):
+        train(s3.url, f"s3://dummy:{SECRET}@runs")
     run = train(s3.url, model="relation-counts").out
     assert len(relgrid.predict(run, s3.url)) == relgrid.open(s3.url).manifest["counts"]["pairs"]
     assert len(relgrid.predict(run, task.splits["dev"])) == 12
 
 
 def test_other_kinds_of_address(server, build, write, command, tmp_path):
-    memory = f"memory://{tmp_path.name}/bundle"
+    memory = f"memory://{tmp_path.name}/folder.zip"
     for text, word in ((DOG, "dog"), (CAT, "cat")):
         for out in (memory, (tmp_path / "out").as_uri()):
             assert head(build(write("dev.csv", text), out)) == word

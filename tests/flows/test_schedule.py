@@ -165,7 +165,7 @@ def test_a_sources_password_is_in_no_parameter(up, folder, source):
     prefect_run = ["prefect", "deployment", "run", "build-kg/build-kg", "--watch"]
     with up.running(folder / "runner.log", config, "--api", up.api):
         for command in (
-            ["relgrid_cli", "run", "build-kg"],
+            ["relgrid_cli", "run", "build-kg", "-p", "out=memory://me:a/hunter2@bundle"],
             [*prefect_run, "-p", f"triples={url}"],
         ):
             done = up.shell(*command, PREFECT_API_URL=up.api)

@@ -133,7 +133,7 @@ def locate(location: Location, storage_options: Mapping[str, Any] | None = None)
         if not (place.is_file() and zipfile.is_zipfile(place)):
             return place
         top = Address(f"zip://::{place.absolute()}")
-    elif str(place).lower().endswith(".zip") and "::" not in str(place):
+    elif str(place).lower().endswith(".zip") and "::" not in str(place) and place.is_file():
         top = place.inside_zip()
     else:
         return place

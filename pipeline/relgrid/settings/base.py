@@ -3,11 +3,13 @@
 import os
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 
 from relgrid.settings.locations import cache_root as cache_root
+from relgrid.settings.locations import is_address
 from relgrid.text.languages import language_code
 
 
@@ -39,6 +41,16 @@ S = TypeVar("S", bound="Settings")
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    may_be_remote: ClassVar[tuple[str, ...]] = ()
+    """The outputs that may be an fsspec address."""
+
+    @field_validator("out", "cache", "train", check_fields=False)
+    @classmethod
+    def _require_local(cls, value: Any, info: ValidationInfo) -> Any:
+        if is_address(str(value)) and info.field_name not in cls.may_be_remote:
+            remedy = "Only a bundle can be written to an address. Pass a local path"
+            raise PydanticCustomError("local_path", remedy)
+        return value
 
     def narrowed(self, kind: type[S]) -> S:
         """Return one group of these settings, as that group's class."""

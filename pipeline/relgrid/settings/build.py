@@ -18,6 +18,8 @@ class LinkerSettings(LinkSettings, SourceSettings):
 
 
 class BuildSettings(EncoderSettings, FactSettings, ReadSettings, LinkerSettings):
+    may_be_remote = ("out",)
+
     inputs: Inputs = []
     """Data files, data set folders, SPLIT=PATH, or a .toml file of settings."""
     out: OptionalPath = None

@@ -12,8 +12,9 @@ from relgrid.settings.base import (
     S,
     Settings,
 )
+from relgrid.settings.locations import USER
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[^\s'\"]*=[^\s'\"]*")
+_CREDENTIALS = re.compile(rf"""{USER.pattern}|\?[^\s'"]*=[^\s'"]*""")
 
 
 def only(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
