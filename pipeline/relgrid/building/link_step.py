@@ -17,7 +17,8 @@ from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
 from relgrid.inputs.shards import Shard
 from relgrid.inputs.tables.wording import Span, join_rows
-from relgrid.linking.links import Linked, LinkFinder, TooManyLinks
+from relgrid.linking.links import Linked, LinkFinder
+from relgrid.linking.tables import TooManyLinks
 from relgrid.linking.rows import best_rows
 from relgrid.linking.spec import LinkSpec
 from relgrid.linking.verbalized import Verbalized, verbalize
@@ -59,7 +60,7 @@ def keep_top_rows(
     hypotheses: Sequence[str],
     languages: Sequence[str],
 ) -> list[Premise]:
-    linked = finder.link([text for text, _ in premises], hypotheses, languages)
+    linked = finder.context_free.link([text for text, _ in premises], hypotheses, languages)
     starts = [[start for start, _ in rows or ()] for _, rows in premises]
     return [
         join_rows([text[slice(*rows[row])] for row in chosen]) if rows else (text, rows)
@@ -70,6 +71,21 @@ def keep_top_rows(
 
 
 def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
+    tables, notes = link_tables(finder, pairs)
+    write_table(tables.pop("examples"), folder / "examples.parquet")
+    for name, table in tables.items():
+        pq.write_table(
+            table,
+            folder / f"{name}.parquet",
+            compression="lz4",
+            use_dictionary=["relation"],
+            write_statistics=False,
+        )
+    return notes
+
+
+def link_tables(finder: LinkFinder, pairs: pa.Table) -> tuple[dict[str, pa.Table], dict[str, Any]]:
+    """Return the tables "examples", "triples" and "sentences", and the shard's counts."""
     columns = dict(zip(pairs.column_names, pairs.columns, strict=True))
     premises, hypotheses = columns["premise"].to_pylist(), columns["hypothesis"].to_pylist()
     languages = columns["language"].to_pylist() if finder.settings.foreign else []
@@ -94,21 +110,17 @@ def _link(finder: LinkFinder, pairs: pa.Table, folder: Path) -> dict[str, Any]:
         "links": struct_lists(counts, [links[name] for name in schema.LINK.names], schema.LINK),
     }
     texts = {name: columns.pop(name) for name in schema.TEXT_COLUMNS}
-    write_table(pa.table(texts | made | columns), folder / "examples.parquet")
     first = distinct(words.vector_ids)[0]
     sentences = {
         "vector_id": words.vector_ids[first],
         "text": pa.array(words.texts, pa.string()).take(first),
     }
-    for name, table in (("triples", _triples(words)), ("sentences", pa.table(sentences))):
-        pq.write_table(
-            table,
-            folder / f"{name}.parquet",
-            compression="lz4",
-            use_dictionary=["relation"],
-            write_statistics=False,
-        )
-    return {
+    tables = {
+        "examples": pa.table(texts | made | columns),
+        "triples": _triples(words),
+        "sentences": pa.table(sentences),
+    }
+    return tables, {
         "counts": {
             "pairs": len(pairs),
             "linked_pairs": int((counts > 0).sum()),

@@ -1,4 +1,4 @@
-"""The factors of a link's score. Each lies between 0 and 1, and the score is their product."""
+"""The factors of a path's score. Each lies between 0 and 1, and the score is their product."""
 
 from typing import Any
 
@@ -23,6 +23,8 @@ INSIDE_PHRASE = 0.7
 """The word is part of a longer phrase, as "York" is in "New York"."""
 FLOOR = 0.05
 """The wide method drops a WordNet path below this: it joins rare senses, or distant ones."""
+FAINT = 0.005
+"""Paths down to this are candidates too where the context judges them, if nothing else is."""
 
 
 def strength(weight: Any) -> Any:

@@ -1,42 +1,31 @@
-"""Join the mentions of each premise with those of its hypothesis."""
+"""The links of each premise with its hypothesis: found, judged in their context, and pruned."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from relgrid.arrays import (
-    Array,
-    best_per_group,
-    expand_ranges,
-    is_in_sorted,
-    join,
-    low_bit_filter,
-    number_items,
-    rows_of,
-    run_starts,
-    stack,
-)
-from relgrid.errors import RelgridError
+from relgrid.arrays import Array, best_per_group, distinct, number_items, stack
 from relgrid.graph.store import Graph
+from relgrid.linking.comparing.links import AKIN, comparisons
+from relgrid.linking.context.candidates import Candidates, highest
+from relgrid.linking.context.judge import faint, judge
+from relgrid.linking.context.words import PairWords
 from relgrid.linking.grounding import Grounding, ground
-from relgrid.linking.tables import Links
-from relgrid.linking.triples import TripleFinder
-from relgrid.settings.links import LinkSettings
+from relgrid.linking.matching import Matcher
+from relgrid.linking.spelling import spelling_links
+from relgrid.linking.tables import Links, Stated
+from relgrid.linking.triples import MORPHOLOGY
+from relgrid.settings.links import CONTEXT_FREE, LinkSettings
 from relgrid.text.ids import combine_ids, text_ids
+from relgrid.text.languages import ENGLISH
 from relgrid.verbalize.relations import Relation, relation_key
 
-VERSION = 1
-"""Raise it with any change that alters links."""
-MAX_LINKS = 500_000
-CHUNK_CELLS = 500_000
-_TRIPLE_COLUMNS = ("relation", "forward", "hops", "weight", "source", "via", "p_step", "h_step")
-
-
-class TooManyLinks(RelgridError):
-    def __init__(self, pair: int) -> None:
-        super().__init__(f"the pair has more than {MAX_LINKS:,} links, the limit. Split its texts.")
-        self.pair = pair
+VERSION = 2
+"""Raise it with any change that alters links, and say in spec.py which settings give the old."""
+COMPARISON = "comparison"
+_PUBLIC_GRAPHS = ("wordnet", "conceptnet")
 
 
 @dataclass(frozen=True)
@@ -48,17 +37,30 @@ class Linked:
     links: Links
     """In order of pair and p_start."""
     spellings: list[str]
-    """The heads that are not graph terms. Their numbers follow the graph's."""
+    """The heads and tails that are not graph terms. Their numbers follow the graph's."""
 
 
 class LinkFinder:
     def __init__(self, graph: Graph, settings: LinkSettings, table: Iterable[Relation]) -> None:
         self.graph, self.settings = graph, settings
         by_key = {relation_key(relation.name): relation for relation in table}
-        self.relations = [by_key[relation_key(name)] for name in graph.relations]
-        """The table in the graph's order."""
-        self._relation_ids = text_ids(relation.name for relation in self.relations)
-        self._triples = TripleFinder(graph, self.relations, settings)
+        self.relations = [by_key.pop(relation_key(name)) for name in graph.relations]
+        """The table, with the graph's relations first and in its order."""
+        self.relations += by_key.values()
+        self.sources = [*graph.sources, MORPHOLOGY, COMPARISON]
+        """A name for each bit of a link's `source`."""
+        self.own_sources = sum(
+            1 << bit for bit, name in enumerate(graph.sources) if name not in _PUBLIC_GRAPHS
+        )
+        self._names = [relation.name for relation in self.relations]
+        self._matcher = Matcher(graph, settings, self.relations)
+
+    @cached_property
+    def context_free(self) -> "LinkFinder":
+        """Return a finder of the graph's links with the graph's scores, as rows are chosen by."""
+        floor = {"min_score": 0.0} if self.settings.scoring == "context" else {}
+        settings = self.settings.model_copy(update=CONTEXT_FREE | floor)
+        return LinkFinder(self.graph, settings, self.relations)
 
     def link(
         self, premises: Sequence[str], hypotheses: Sequence[str], languages: Sequence[str] = ()
@@ -67,6 +69,52 @@ class LinkFinder:
 
         `languages` are the hypotheses', and matter only if the settings have a foreign one.
         """
+        linked = self.candidates(premises, hypotheses, languages)
+        return replace(linked, links=linked.links.take(self.kept(linked.links)))
+
+    def kept(self, links: Links) -> Array:
+        """Return the rows of the candidates that --min-score and --max-links leave."""
+        rows = (links.score >= np.float32(self.settings.min_score)).nonzero()[0]
+        if limit := self.settings.max_links:
+            return rows[best_per_group(links.pair[rows], links.score[rows], limit)]
+        return rows
+
+    def candidates(
+        self,
+        premises: Sequence[str],
+        hypotheses: Sequence[str],
+        languages: Sequence[str] = (),
+        explain: bool = False,
+    ) -> Linked:
+        """Return every candidate with its score and, to `explain`, its `reason`."""
+        settings = self.settings
+        linked = self.match(premises, hypotheses, languages)
+        if explain:
+            linked.links.reason = np.full(linked.links.size, "the graph's score", object)
+        if settings.scoring == "graph" and not settings.comparisons:
+            return linked
+        context = PairWords(linked.grounding, linked.premise, linked.hypothesis)
+        akin = linked.links.where(
+            np.array([name in AKIN for name in self._names])[linked.links.relation]
+            & (linked.links.score >= 0.25)
+        )
+        if settings.scoring == "context":
+            linked, placed = self.place(linked, context)
+            linked = self._judged(linked, placed, explain)
+        if settings.comparisons:
+            pairs = np.arange(len(premises))
+            if settings.foreign:
+                pairs = pairs[[settings.premise_in(code) == code == ENGLISH for code in languages]]
+            found = comparisons(context, list(zip(premises, hypotheses, strict=True)), pairs, akin)
+            linked = self._with_stated(linked, found, COMPARISON)
+        links = linked.links
+        order = (links.pair << 32 | links.p_start).argsort(kind="stable")
+        return replace(linked, links=links.take(order))
+
+    def match(
+        self, premises: Sequence[str], hypotheses: Sequence[str], languages: Sequence[str] = ()
+    ) -> Linked:
+        """Return the graph's links, with the graph's scores."""
         if self.settings.foreign:
             spoken = [*map(self.settings.premise_in, languages), *languages]
             items, text = number_items(list(zip([*premises, *hypotheses], spoken, strict=True)))
@@ -75,108 +123,69 @@ class LinkFinder:
             texts, text = number_items([*premises, *hypotheses])
             grounding = ground(self.graph, texts)
         premise, hypothesis = text[: len(premises)], text[len(premises) :]
-        counts = np.diff(grounding.offsets)
-        links = stack(
-            [
-                self._link_chunk(grounding, premise[chunk], hypothesis[chunk], chunk.start)
-                for chunk in _chunks(counts[premise] * counts[hypothesis])
-            ]
+        found = self._matcher.match(grounding, premise, hypothesis)
+        return Linked(grounding, premise, hypothesis, *found)
+
+    def place(self, linked: Linked, context: PairWords) -> tuple[Linked, Candidates]:
+        """Return what the context has to judge: the graph's links, and those of spelling.
+
+        Of the faint links between two words only the best stays, and only if they have no other.
+        """
+        links = linked.links
+        cell = distinct(combine_ids(*(context.span(links, side)[1] for side in "ph")))[1]
+        is_best = links.score == highest(cell, links.score)
+        is_own = links.source & self.own_sources > 0
+        linked = replace(linked, links=links.where(is_best | is_own | ~faint(links)))
+        if self.graph.wordnet >= 0:
+            linked = self._with_stated(linked, spelling_links(context), MORPHOLOGY)
+        placed = Candidates(context, linked.links, self._names, lambda t: self.texts(linked, t))
+        return linked, placed
+
+    def texts(self, linked: Linked, terms: Array) -> list[str]:
+        """Return the texts of heads or tails, whose numbers are in ascending order."""
+        count = self.graph.term_count
+        others = (terms[terms >= count] - count).tolist()
+        return self.graph.texts(terms[terms < count]) + [linked.spellings[n] for n in others]
+
+    def _judged(self, linked: Linked, placed: Candidates, explain: bool) -> Linked:
+        links = linked.links
+        if not links.size:
+            return linked
+        score, reason = judge(
+            placed,
+            links.source & self.own_sources > 0,
+            compares=self.settings.comparisons,
+            single_text=self.settings.single_text,
+            explain=explain,
         )
-        links, spellings = self._name_triples(grounding, links)
-        if self.settings.min_score:
-            links = links.where(links.score >= np.float32(self.settings.min_score))
-        if self.settings.max_links:
-            links = links.take(best_per_group(links.pair, links.score, self.settings.max_links))
-        for side, text in (("p", premise), ("h", hypothesis)):
-            mention, first = links.pop(side), grounding.tokens.offsets[text][links.pair]
-            links[f"{side}_start"] = grounding.mentions.start[mention] - first
-            links[f"{side}_end"] = grounding.mentions.end[mention] - first
-        return Linked(grounding, premise, hypothesis, links, spellings)
+        links = links.plus(score=score)
+        return replace(linked, links=links if reason is None else links.plus(reason=reason))
 
-    def _link_chunk(
-        self, grounding: Grounding, premise: Array, hypothesis: Array, first_pair: int
-    ) -> Links:
-        """Return links between the mentions `p` and `h`. A cell is one mention of each side."""
-        mentions, offsets, triples = grounding.mentions, grounding.offsets, self._triples
-        pair, p_rows = rows_of(offsets, premise)
-        h_rows = rows_of(offsets, hypothesis)[1]
-        owner, h = rows_of(offsets, hypothesis[pair])
-        cells = triples.cell(mentions.term[p_rows], 0).take(owner)
-        cells += mentions.term.take(h)
-        occurs = low_bit_filter(cells)
-        rows = np.concatenate([p_rows, h_rows])
-        paths = triples.find(
-            _sorted_set(mentions.term[p_rows]),
-            _sorted_set(mentions.term[h_rows]),
-            _sorted_set(mentions.term[rows[mentions.inflected[rows]]]),
-            lambda p, h: occurs(triples.cell(p, h)),
-        )
-        starts = run_starts(paths.cell)
-        stops = np.append(starts[1:], paths.size)
-        cell, group = join(cells, paths.cell[starts])
-        owner, h = owner[cell], h[cell]
-        differ = (mentions.surface[p_rows[owner]] != mentions.surface[h]).nonzero()[0]
-        owner, h, group = owner[differ], h[differ], group[differ]
-        triple_counts = paths.triple[stops[group] - 1] - paths.triple[starts[group]] + 1
-        totals = np.bincount(pair[owner], triple_counts, 1)
-        if totals.max() > MAX_LINKS:
-            raise TooManyLinks(first_pair + int(totals.argmax()))
-
-        cell, path = expand_ranges(starts[group], stops[group])
-        p, h_of = p_rows[owner[cell]], h[cell]
-        fits = (paths.p_pos[path] & mentions.uses[p] > 0) & (
-            paths.h_pos[path] & mentions.uses[h_of] > 0
-        )
-        cell, path = cell[fits], path[fits]
-        first = run_starts(cell * paths.size + paths.triple[path])
-        score = np.maximum.reduceat(paths.score[path], first)
-        cell, path = cell[first], path[first]
-        p, h = p_rows[owner[cell]], h[cell]
-        swap = np.where(triples.symmetric[paths.relation], paths.p > paths.h, ~paths.forward)
-        return Links(
-            {name: paths[name][path] for name in _TRIPLE_COLUMNS if name in paths},
-            head=np.where(swap, paths.h, paths.p)[path],
-            tail=np.where(swap, paths.p, paths.h)[path],
-            pair=pair[owner[cell]] + first_pair,
-            p=p,
-            h=h,
-            score=score * mentions.confidence[p] * mentions.confidence[h],
-        )
-
-    def _name_triples(self, grounding: Grounding, links: Links) -> tuple[Links, list[str]]:
-        """Add `triple_id`. A path from a term to itself becomes: the word as typed FormOf it."""
-        mentions = grounding.mentions
-        head_ids = self.graph.terms.id[links.head]
-        forms = (links.head == links.tail).nonzero()[0]
-        heads = np.where(links.forward[forms], links.p[forms], links.h[forms])
-        inflected = mentions.inflected[heads]
-        spellings, place = number_items([grounding.spelling(m) for m in heads[inflected].tolist()])
-        links["head"][forms[inflected]] = self.graph.term_count + place
-        head_ids[forms[inflected]] = text_ids(spellings)[place]
-        links.triple_id = combine_ids(
-            combine_ids(head_ids, self._relation_ids[links.relation]),
-            self.graph.terms.id[links.tail],
-        )
-        if not len(forms):
-            return links, spellings
-
-        def identity(rows: Array) -> Array:
-            cell = combine_ids(mentions.start[links.p[rows]], mentions.start[links.h[rows]])
-            return combine_ids(combine_ids(cell, links.pair[rows]), links.triple_id[rows])
-
-        kept = np.ones(links.size, bool)
-        kept[forms] = False
-        stated = (kept & (links.relation == links.relation[forms[0]])).nonzero()[0]
-        kept[forms] = inflected & ~is_in_sorted(np.sort(identity(stated)), identity(forms))
-        return links.where(kept), spellings
-
-
-def _sorted_set(terms: Array) -> Array:
-    ordered = np.sort(terms)
-    return ordered[run_starts(ordered)]
-
-
-def _chunks(cells: Array) -> Iterator[slice]:
-    """Yield runs of pairs whose cells fit the processor's cache."""
-    starts = run_starts(cells.cumsum() // CHUNK_CELLS).tolist() or [0]
-    return map(slice, starts, [*starts[1:], len(cells)])
+    def _with_stated(self, linked: Linked, found: Iterable[Stated], source: str) -> Linked:
+        """Return the links with those that no graph gave, as far as the settings allow them."""
+        settings, links = self.settings, linked.links
+        numbers = {
+            name: number
+            for number, name in enumerate(self._names)
+            if self._matcher.triples.allowed[number] and settings.min_weight <= 1
+        }
+        rows = [
+            row
+            for row in found
+            if row.relation in numbers and (row.p_end <= row.h_start or not settings.single_text)
+        ]
+        if not rows:
+            return linked
+        fields = dict(zip(Stated._fields, zip(*rows, strict=True), strict=True))
+        heads, tails = fields.pop("head"), fields.pop("tail")
+        spellings, place = number_items(heads + tails)
+        head, tail = place.reshape(2, -1) + self.graph.term_count + len(linked.spellings)
+        fields["relation"] = tuple(numbers[name] for name in fields["relation"])
+        stated = Links({n: np.array(fields[n], links[n].dtype) for n in fields.keys() & links})
+        stated = stated.plus(
+            head=head, tail=tail, hops=1, weight=1, confidence=1, pos=0, via=-1, p_step=0, h_step=0,
+            source=1 << self.sources.index(source, len(self.graph.sources)),
+            triple_id=self._matcher.triple_ids(text_ids(heads), stated.relation, text_ids(tails)),
+        )  # fmt: skip
+        stated = Links({name: stated[name].astype(links[name].dtype) for name in links})
+        return replace(linked, links=stack([links, stated]), spellings=linked.spellings + spellings)

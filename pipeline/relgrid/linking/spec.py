@@ -7,7 +7,7 @@ from relgrid.bundle.manifest_types import EncoderEntry, FactsEntry, GraphEntry, 
 from relgrid.errors import RelgridError
 from relgrid.graph.store import Graph
 from relgrid.linking.links import VERSION, LinkFinder
-from relgrid.settings.links import LinkSettings
+from relgrid.settings.links import CONTEXT_FREE, LinkSettings
 from relgrid.settings.validation import validate
 from relgrid.verbalize.relations import Relation
 
@@ -27,6 +27,8 @@ class LinkSpec:
     def from_entries(cls, entries: LinkEntries, graph: GraphEntry) -> "LinkSpec":
         values = dict(entries["linker"])
         version = values.pop("version")
+        if version == 1:  # It had no other way to link, and so no settings for these.
+            version, values = VERSION, CONTEXT_FREE | values
         relations = [Relation(**relation) for relation in entries["relations"]]
         settings = validate(LinkSettings, values)
         return cls(graph, settings, relations, entries["encoder"], entries.get("facts"), version)

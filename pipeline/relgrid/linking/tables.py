@@ -1,6 +1,17 @@
 """The tables that linking passes from one step to the next."""
 
+from typing import NamedTuple
+
 from relgrid.arrays import Array, Columns
+from relgrid.errors import RelgridError
+
+MAX_LINKS = 500_000
+
+
+class TooManyLinks(RelgridError):
+    def __init__(self, pair: int) -> None:
+        super().__init__(f"the pair has more than {MAX_LINKS:,} links, the limit. Split its texts.")
+        self.pair = pair
 
 
 class Forms(Columns):
@@ -79,3 +90,25 @@ class Links(_OfTriple):
     p_end: Array
     h_start: Array
     h_end: Array
+    pos: Array
+    """The parts of speech in which WordNet has the triple, or 0."""
+    confidence: Array
+    """That of the two mentions."""
+    reason: Array
+    """Why it has its score, in words. Only where that was asked for."""
+
+
+class Stated(NamedTuple):
+    """A link that comes from the texts themselves, and from no graph."""
+
+    pair: int
+    p_start: int
+    p_end: int
+    h_start: int
+    h_end: int
+    head: str
+    relation: str
+    tail: str
+    forward: bool
+    score: float
+    reason: str

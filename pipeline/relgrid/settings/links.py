@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from relgrid.settings.base import (
     Languages,
@@ -10,6 +10,10 @@ from relgrid.settings.base import (
     Settings,
 )
 from relgrid.text.languages import ENGLISH, language_code
+
+MIN_SCORE = 0.3
+CONTEXT_FREE = {"scoring": "graph", "comparisons": False, "wording": "plain"}
+"""Every link of the graph and no other, in its bare template."""
 
 
 def _premise_language(value: Any) -> str:
@@ -39,15 +43,30 @@ class LinkSettings(LanguageSettings):
     """Keep only this many links of each pair, the best by score. 0 keeps all."""
     min_weight: float = Field(0.0, ge=0)
     """Leave out triples with a lower weight."""
-    min_score: float = Field(0.0, ge=0, le=1)
-    """Leave out links with a lower score."""
+    scoring: Literal["context", "graph"] = "context"
+    """context estimates the chance that a link fits its two texts; graph scores its path alone."""
+    min_score: float = Field(MIN_SCORE, ge=0, le=1)
+    """Leave out links with a lower score. 0 keeps every candidate, and is the default with
+    --scoring graph."""
+    comparisons: bool = True
+    """Compare numbers, dates and quantities."""
     only_relations: Names = []
     """Link by these relations alone (comma-separated)."""
     skip_relations: Names = []
     """Do not link by these relations (comma-separated)."""
+    wording: Literal["fluent", "plain"] = "fluent"
+    """fluent gives sentences their articles, capitals and verb forms; plain only fills templates."""
     vector_text: Literal["sentence", "phrase"] = "sentence"
     """Encode the triple's whole sentence, or only its relation's phrase."""
     table_style: Literal["typed", "plain", "key-value"] = "typed"
     """How a table's rows are worded."""
     top_rows: int = Field(0, ge=0)
     """Keep only this many rows of a table, those most relevant to the hypothesis. 0 keeps all."""
+    single_text: bool = False
+    """Link each text within itself. A build sets it where the rows have one text and not two."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_method(cls, given: dict[str, Any]) -> dict[str, Any]:
+        values = CONTEXT_FREE | given if given.get("method") == "paper" else given
+        return {"min_score": 0.0} | values if values.get("scoring") == "graph" else values

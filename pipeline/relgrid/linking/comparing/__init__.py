@@ -1,0 +1,1 @@
+"""Find numbers, dates and quantities in texts, and compare them."""

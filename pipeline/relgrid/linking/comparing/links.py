@@ -1,0 +1,71 @@
+"""Comparisons as links."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from relgrid.arrays import Array
+from relgrid.linking.comparing.pairing import Akin, Compared, Placed, Text, pair_values
+from relgrid.linking.comparing.reading import read_values
+from relgrid.linking.context.words import PairWords
+from relgrid.linking.tables import MAX_LINKS, Links, Stated, TooManyLinks
+from relgrid.text.ids import text_id
+
+AKIN = ("Synonym", "SimilarTo", "FormOf", "DerivedFrom", "IsA", "SpellingOf")
+"""The relations by which a hypothesis may speak of a row without using its word."""
+_ALSO_AKIN = {
+    text_id(word): {text_id(key)}
+    for key, words in {
+        "population": "people resident inhabitant citizen",
+        "office": "gross earn make profit",
+        "budget": "cost spend",
+        "bear": "birth birthday",
+        "die": "death",
+        "height": "tall",
+        "weight": "weigh",
+    }.items()
+    for word in words.split()
+}
+"""Wordings of tables' keys that the graphs lack. Each key is a lemma, as "bear" is of "born"."""
+
+
+def comparisons(
+    context: PairWords, texts: Sequence[tuple[str, str]], pairs: Array, akin_links: Links
+) -> Iterator[Stated]:
+    """Yield the comparisons of these pairs. `texts` has every pair's premise and hypothesis."""
+    values, placed = cache(read_values), dict[str, list[Placed]]()
+    bounds = akin_links.pair.searchsorted(np.arange(len(texts) + 1)).tolist()
+    p_lemmas, h_lemmas = (
+        context.words.lemma[context.span(akin_links, side)[1] - 1].tolist() for side in "ph"
+    )
+    for pair in pairs.tolist():
+        premise, hypothesis = texts[pair]
+        if not (values(hypothesis) and values(premise)):
+            continue
+        if len(values(premise)) * len(values(hypothesis)) > MAX_LINKS:
+            raise TooManyLinks(pair)
+        for number, text in enumerate(texts[pair], 2 * pair):
+            if text not in placed:
+                placed[text] = _text(context, number).place(values(text))
+        akin: Akin = defaultdict(set, _ALSO_AKIN)
+        for link in range(bounds[pair], bounds[pair + 1]):
+            akin[h_lemmas[link]] = akin[h_lemmas[link]] | {p_lemmas[link]}
+        for found in pair_values(placed[premise], placed[hypothesis], akin):
+            yield _stated(pair, found)
+
+
+def _text(context: PairWords, number: int) -> Text:
+    words = context.words.take(slice(*context.offsets[number : number + 2]))
+    tokens = context.grounding.tokens
+    columns = (tokens.starts[words.token], tokens.ends[words.token], words.lemma, words.is_content)
+    return Text(*(column.tolist() for column in (*columns, words.sentence)))
+
+
+def _stated(pair: int, found: Compared) -> Stated:
+    p, h, (relation, forward) = found.p, found.h, found.comparison
+    texts = p.value.text, h.value.text
+    head, tail = sorted(texts) if relation == "Equals" else texts if forward else texts[::-1]
+    span = p.start, p.end, h.start, h.end
+    return Stated(pair, *span, head, relation, tail, forward, found.score, found.reason)

@@ -1,0 +1,1 @@
+"""Judge how well each candidate link fits its two texts."""

@@ -1,0 +1,80 @@
+"""Two spellings of one word: a typing mistake, or a compound with and without its space."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from relgrid.arrays import Array, join
+from relgrid.linking.context.words import PairWords
+from relgrid.linking.tables import Stated
+
+SHORTEST = 6
+"""Shorter words are too often one letter away from another word."""
+SCORE = 0.5
+Numbered = list[tuple[str, int]]
+"""Words, each with its number in the vocabulary."""
+
+
+def spelling_links(context: PairWords) -> Iterator[Stated]:
+    """Yield links from a word that the other text lacks to that text's spelling of it."""
+    words, vocabulary = context.words, context.grounding.vocabulary
+    spelled, size = vocabulary.words, len(vocabulary.words)
+    is_known = np.bincount(vocabulary.readings.word, minlength=size) > 0
+    is_free = words.is_content & ~words.has_lemma
+    free = np.unique(words.word[is_free]).tolist()
+    numbers = [(spelled[n], n) for n in free if spelled[n].isalpha() and spelled[n].isascii()]
+    content = defaultdict(list)
+    for number in vocabulary.is_content.nonzero()[0].tolist():
+        content[spelled[number]].append(number)
+    found = [*_mistakes(numbers, is_known), *_compounds(numbers, content)]
+    if not found:
+        return
+    head, first, second = np.array(sorted(found)).T
+    at, row = join(np.where(is_free, words.word, -1), head)
+    i, other = join((words.text[at] ^ 1) * size + first[row], words.text * size + words.word)
+    for a, b, last in zip(at[i].tolist(), other.tolist(), second[row[i]].tolist(), strict=True):
+        typed = context.grounding.tokens
+        if last < 0:
+            # A word with a capital may be a name, which no dictionary can correct.
+            if not is_free[b] or not typed.words[words.token[a]].islower():
+                continue
+        elif not (
+            b + 1 < context.offsets[words.text[b] + 1]
+            and words.word[b + 1] == last
+            and typed.gaps[words.token[b + 1]] in (" ", "-")
+        ):
+            continue
+        yield _stated(context, a, b, b + (1 if last < 0 else 2))
+
+
+def _stated(context: PairWords, at: int, start: int, end: int) -> Stated:
+    words, spelled = context.words, context.grounding.vocabulary.words
+    spans = sorted([(at, at + 1), (start, end)])
+    pair = int(words.text[at]) // 2
+    p, h = (np.array(span) - context.offsets[2 * pair + side] for side, span in enumerate(spans))
+    head, tail = spelled[words.word[at]], " ".join(spelled[n] for n in words.word[start:end])
+    return Stated(pair, p[0], p[1], h[0], h[1], head, "SpellingOf", tail, at < start, SCORE, "")
+
+
+def _mistakes(numbers: Numbered, is_known: Array) -> set[tuple[int, int, int]]:
+    """Return (unknown word, known word, -1) where dropping a letter of either makes them one."""
+    known, unknown = defaultdict(list), []
+    for word, number in numbers:
+        if len(word) >= SHORTEST:
+            for shorter in (word, *(word[:n] + word[n + 1 :] for n in range(1, len(word)))):
+                if is_known[number]:
+                    known[shorter].append(number)
+                else:
+                    unknown.append((shorter, number))
+    return {(number, other, -1) for shorter, number in unknown for other in known.get(shorter, ())}
+
+
+def _compounds(numbers: Numbered, parts: dict[str, list[int]]) -> Iterator[tuple[int, int, int]]:
+    """Yield (compound, its first word, its second word in the singular or the plural)."""
+    for word, number in numbers:
+        for cut in range(3, len(word) - 2):
+            if word[:cut] in parts:
+                for rest in {word[cut:], word[cut:] + "s", word[cut:].removesuffix("s")}:
+                    yield from product([number], parts[word[:cut]], parts.get(rest, ()))
