@@ -49,7 +49,10 @@ def fit():
     table = np.concatenate(rows)
     model = LogisticRegression(C=0.5, max_iter=2_000).fit(table, labels, shares)
     means = table[table[:, list(features).index("equal: words shared")] == 0].mean(0)
-    lines = [(judge.BIAS, model.intercept_[0], 1), *zip(features, model.coef_[0], means, strict=True)]
+    lines = [
+        (judge.BIAS, model.intercept_[0], 1),
+        *zip(features, model.coef_[0], means, strict=True),
+    ]
     judge.WEIGHTS.write_text(HEADER + "".join(f"{n},{w:.3f},{m:.3f}\n" for n, w, m in lines))
 
 
@@ -57,7 +60,10 @@ def report(title, pairs, linked):
     joined = chunks_joined(pairs, linked)
     precision, recall = precision_and_recall(pairs, linked.links.pair, joined)
     count = len(joined) / len(pairs)
-    show(f"{title}: precision / recall / links a pair", f"{precision:.1%} / {recall:.1%} / {count:.1f}")
+    show(
+        f"{title}: precision / recall / links a pair",
+        f"{precision:.1%} / {recall:.1%} / {count:.1f}",
+    )
 
 
 def main(held_out=True):

@@ -162,4 +162,7 @@ def _triples(words: Verbalized) -> pa.Table:
         triples.triple_id, words.heads, words.relations, words.tails, *words.languages,
         triples.weight, triples.hops, words.via, words.sources, words.sentences,
     ]  # fmt: skip
-    return pa.table(columns, schema=schema.TRIPLES)
+    table = pa.table(columns, schema=schema.TRIPLES)
+    if words.backward_sentences is None:
+        return table
+    return table.append_column("backward_sentence", pa.array(words.backward_sentences, pa.string()))

@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from relgrid.arrays import Array
 from relgrid.building.graphs import Texts, check_sources, prepare_graph
 from relgrid.building.link_step import keep_top_rows
 from relgrid.bundle.link import Link
-from relgrid.bundle.versions import GRAPH, pin_version
+from relgrid.bundle.pinning import pin
+from relgrid.bundle.versions import GRAPH
 from relgrid.errors import RelgridError
 from relgrid.graph.locate import find_graph
 from relgrid.graph.store import Graph
 from relgrid.inputs.languages import unexpected_scripts
 from relgrid.inputs.tables.sources import inline_table
 from relgrid.inputs.tables.wording import premise_of
-from relgrid.linking.links import LinkFinder
+from relgrid.linking.links import Linked, LinkFinder
 from relgrid.linking.spec import LinkSpec
 from relgrid.linking.verbalized import verbalize
 from relgrid.runtime.cache import Cache
@@ -28,6 +30,14 @@ from relgrid.sources.frames import as_triples
 from relgrid.text.languages import language_code
 from relgrid.text.tokens import check_size
 from relgrid.verbalize.relations import relation_table
+
+
+class Verdict(NamedTuple):
+    """A candidate link, whether the settings keep it, and why."""
+
+    link: Link
+    kept: bool
+    reason: str
 
 
 class Linker:
@@ -50,20 +60,19 @@ class Linker:
         cls, path: str | os.PathLike[str], cache: str | os.PathLike[str] | None = None
     ) -> "Linker":
         """Return a linker with exactly the bundle's graph and settings, or raise."""
-        folder = Path(path).expanduser()
-        manifest, root, held = pin_version(folder)
-        with held:
-            spec = LinkSpec.from_entries(manifest, manifest["graph"])
-            spec.require_supported(folder, manifest["relgrid"])
-            place = find_graph(folder, spec.graph, root / GRAPH, cache)
-            if place is None:
-                raise RelgridError(
-                    f"The graph of {folder} ({spec.graph['digest']}) is not in "
-                    f"{cache_root(cache)}, or is damaged. Pass the cache that built it, or build "
-                    "it again with --with-graph."
-                )
-            linker = cls.__new__(cls)
-            linker._finder = spec.finder(Graph(place))
+        version = pin(path, cache)
+        manifest, folder = version.manifest, version.place
+        spec = LinkSpec.from_entries(manifest, manifest["graph"])
+        spec.require_supported(folder, manifest["relgrid"])
+        place = find_graph(version.home, spec.graph, version.folder(GRAPH) / GRAPH, cache)
+        if place is None:
+            raise RelgridError(
+                f"The graph of {folder} ({spec.graph['digest']}) is not in "
+                f"{cache_root(cache)}, or is damaged. Pass the cache that built it, or build "
+                "it again with --with-graph."
+            )
+        linker = cls.__new__(cls)
+        linker._finder = spec.finder(Graph(place))
         return linker
 
     def remarks(self, premise: str, hypothesis: str, language: str | None = None) -> list[str]:
@@ -96,11 +105,49 @@ class Linker:
         return text
 
     def __call__(
-        self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
+        self,
+        premise: str | Mapping[str, Any],
+        hypothesis: str | None = None,
+        language: str | None = None,
     ) -> list[Link]:
         """Return the links in a bundle's order. With several languages, name the hypothesis's."""
-        premise = self.premise(premise, hypothesis, language)
+        premise, hypothesis = self._texts(premise, hypothesis, language)
         linked = self._finder.link([premise], [hypothesis], self._languages(language))
+        return self._links(linked, premise, hypothesis)
+
+    def explain(
+        self,
+        premise: str | Mapping[str, Any],
+        hypothesis: str | None = None,
+        language: str | None = None,
+    ) -> list[Verdict]:
+        """Return every candidate, kept or dropped, with the reason for its score."""
+        finder = self._finder
+        premise, hypothesis = self._texts(premise, hypothesis, language)
+        linked = finder.candidates([premise], [hypothesis], self._languages(language), explain=True)
+        kept = set(finder.kept(linked.links).tolist())
+        is_enough = linked.links.score >= np.float32(finder.settings.min_score)
+        verdicts = []
+        for row, link in enumerate(self._links(linked, premise, hypothesis)):
+            is_surplus = is_enough[row] and row not in kept
+            reason = "beyond --max-links" if is_surplus else linked.links.reason[row]
+            verdicts.append(Verdict(link, row in kept, reason))
+        return verdicts
+
+    def _texts(
+        self, premise: str | Mapping[str, Any], hypothesis: str | None, language: str | None
+    ) -> tuple[str, str]:
+        if not self._finder.settings.single_text:
+            if hypothesis is None:
+                raise RelgridError("Pass a hypothesis too, or link one text with --single-text.")
+            return self.premise(premise, hypothesis, language), hypothesis
+        if hypothesis not in (None, premise):
+            raise RelgridError("These settings link one text within itself. Pass just that text.")
+        text = self.premise(premise, "", language)
+        check_size(text, text)
+        return text, text
+
+    def _links(self, linked: Linked, premise: str, hypothesis: str) -> list[Link]:
         words, links, tokens = (
             verbalize(self._finder, linked),
             linked.links,

@@ -1,7 +1,6 @@
 """How to link new text exactly as a bundle's was linked."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from relgrid.bundle.manifest_types import EncoderEntry, FactsEntry, GraphEntry, LinkEntries
 from relgrid.errors import RelgridError
@@ -49,7 +48,7 @@ class LinkSpec:
             "facts": self.facts,
         }
 
-    def require_supported(self, owner: Path, release: str) -> None:
+    def require_supported(self, owner: object, release: str) -> None:
         """Refuse the links of a bundle or run that this linker cannot make again."""
         if self.version != VERSION:
             raise RelgridError(

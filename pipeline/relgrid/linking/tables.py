@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 from relgrid.arrays import Array, Columns
 from relgrid.errors import RelgridError
+from relgrid.graph.store import ADJECTIVE, ADVERB, NOUN, VERB
 
 MAX_LINKS = 500_000
+PARTS = {"n": NOUN, "v": VERB, "a": ADJECTIVE, "r": ADVERB}
+"""The bit of `pos` for each of WordNet's letters."""
 
 
 class TooManyLinks(RelgridError):

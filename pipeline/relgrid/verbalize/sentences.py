@@ -1,6 +1,6 @@
 """The sentence of a triple, read from either end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from relgrid.text.templates import wording
 from relgrid.verbalize.relations import Relation
@@ -13,7 +13,13 @@ def sentence(
 
 
 def bridge_sentence(
-    relations: Sequence[Relation], start: str, start_step: int, middle: str, end_step: int, end: str
+    relations: Sequence[Relation],
+    say: Callable[[Relation, str, str, bool], str],
+    start: str,
+    start_step: int,
+    middle: str,
+    end_step: int,
+    end: str,
 ) -> str:
     """Return a bridge's two clauses as one sentence.
 
@@ -23,9 +29,7 @@ def bridge_sentence(
     def clause(first: str, step: int, second: str) -> str:
         relation = relations[step // 2]
         return (
-            sentence(relation, second, first, False)
-            if step % 2
-            else sentence(relation, first, second, True)
+            say(relation, second, first, False) if step % 2 else say(relation, first, second, True)
         )
 
     return f"{clause(start, start_step, middle)}, and {clause(middle, end_step ^ 1, end)}"

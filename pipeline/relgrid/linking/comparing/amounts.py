@@ -111,7 +111,9 @@ def _bare(match: re.Match[str], before: str) -> Value:
     value = Value(start, end, words, COUNT, ((size, size),))
     if _OF_AGE.search(before):
         year = unit_of("year")
-        return replace(value, dimension="age", readings=((size * year.size,) * 2,), slack=year.slack)
+        return replace(
+            value, dimension="age", readings=((size * year.size,) * 2,), slack=year.slack
+        )
     if _is_in_a_name(words, before) or (words.lower() == "one" and _is_pronoun(text, end, before)):
         return replace(value, readings=())
     noun, is_plural = _counted(text, end)

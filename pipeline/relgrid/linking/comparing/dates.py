@@ -18,7 +18,9 @@ _DECADES = {word[:-1] + "ies": number for word, number in TENS.items()}
 _MONTH = rf"(?P<month>{any_of(MONTHS)})\b\.?"
 _DAY = rf"(?P<day>{ORDINAL}|\d\d?(?![\d:]|[.,]\d{{1,3}}\b))"
 _ERA = r"(?-i:B\.?C\.?(?:E\b\.?)?|A\.?D\.?|CE)(?!\w)"
-_YEAR = rf"(?P<year>\d{{4}}|\d{{3}}(?! ?[a-z%])|\d{{1,3}}(?= {_ERA}))(?!\d|,\d)(?: ?(?P<era>{_ERA}))?"
+_YEAR = (
+    rf"(?P<year>\d{{4}}|\d{{3}}(?! ?[a-z%])|\d{{1,3}}(?= {_ERA}))(?!\d|,\d)(?: ?(?P<era>{_ERA}))?"
+)
 _AND_YEAR = rf"(?:(?: ?, ?| of | ){_YEAR})?"
 _DASH = r" ?[-–—] ?"
 _BEFORE_A_MONTH = re.compile(r"(?i)\b(in|of|during|since|until|before|after|from|to|early|late) $")

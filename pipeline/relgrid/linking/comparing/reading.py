@@ -10,7 +10,16 @@ from relgrid.linking.comparing.units import CURRENCY
 from relgrid.linking.comparing.values import COUNT, DATE, DAY_OF_YEAR, RANK, YEAR, Value
 
 _OPENERS = frozenset(
-    {*NUMBER_WORDS, *MONTHS, *(word[:-1] + "ies" for word in TENS), "a", "an", "half", "minus", "ad"}
+    {
+        *NUMBER_WORDS,
+        *MONTHS,
+        *(word[:-1] + "ies" for word in TENS),
+        "a",
+        "an",
+        "half",
+        "minus",
+        "ad",
+    }
 )
 _START = re.compile(rf"(?<![\w$])(?:(?<![^\s(])[-−])?(?:{CURRENCY} ?)?\.?\d|([^\W\d_]+)")
 _JOINED_TO_A_NAME = re.compile(r"[^\W\d][-‑/+]|\d[.,/]")

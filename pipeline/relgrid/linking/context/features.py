@@ -3,8 +3,9 @@
 import numpy as np
 
 from relgrid.arrays import Array, distinct, run_starts
-from relgrid.graph.store import ADJECTIVE, ADVERB, NOUN, VERB
+from relgrid.graph.store import ADJECTIVE, VERB
 from relgrid.linking.candidates.candidates import Candidates, highest
+from relgrid.linking.tables import PARTS
 from relgrid.verbalize.usage import usage
 
 Features = dict[str, Array]
@@ -24,7 +25,6 @@ _PREPOSITIONS = {"in", "on", "at", "of", "with", "by", "to", "for", "from", "nea
 _AUXILIARIES = {"is", "are", "was", "were", "be", "been", "not", "has", "have", "will"}
 _CLASSES = (_DETERMINERS, _PREPOSITIONS, _AUXILIARIES)
 _FAR = 6
-_PARTS = {"n": NOUN, "v": VERB, "a": ADJECTIVE, "r": ADVERB}
 
 
 def features_of(candidates: Candidates) -> Features:
@@ -65,7 +65,10 @@ def _graph(candidates: Candidates) -> Features:
 
 def _grammar(candidates: Candidates) -> Features:
     words, p, h = candidates.context.words, candidates.p, candidates.h
-    spelled, typed = candidates.context.grounding.vocabulary.words, candidates.context.grounding.tokens.words
+    spelled, typed = (
+        candidates.context.grounding.vocabulary.words,
+        candidates.context.grounding.tokens.words,
+    )
     ends = np.concatenate([p.last, h.last])
     first, place = distinct(ends)
     tokens = [typed[token] for token in words.token[ends[first]].tolist()]
@@ -201,7 +204,7 @@ def _sum(first: Array, second: Array) -> Array:
 
 def _usage(term: str) -> tuple[int, int, int]:
     found = usage(term)
-    return (_PARTS[found.parts[0]], found.topic, found.uses) if found else (0, -1, 0)
+    return (PARTS[found.parts[0]], found.topic, found.uses) if found else (0, -1, 0)
 
 
 def _ending(word: str) -> int:
