@@ -4,7 +4,7 @@ import numpy as np
 
 from relgrid.arrays import Array, distinct, run_starts
 from relgrid.graph.store import ADJECTIVE, VERB
-from relgrid.linking.candidates.candidates import Candidates, highest
+from relgrid.linking.context.candidates import Candidates, highest
 from relgrid.linking.tables import PARTS
 from relgrid.verbalize.usage import usage
 
