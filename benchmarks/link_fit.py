@@ -35,7 +35,7 @@ def texts(pairs):
 
 
 def fit():
-    """Fit on the candidates of each choice of graphs, and on bridges, so that one file serves all."""
+    """Fit with and without ConceptNet, and with bridges, so that one file serves all."""
     pairs, rows, labels, shares = read_alignments(held_out=False), [], [], []
     for conceptnet, hops, share in ((CONCEPTNET, 1, 1), ("none", 1, 0.3), (CONCEPTNET, 2, 0.2)):
         found = finder(conceptnet, hops=hops)

@@ -18,9 +18,9 @@ from relgrid.graph.store import Graph
 from relgrid.inputs.shards import Shard
 from relgrid.inputs.tables.wording import Span, join_rows
 from relgrid.linking.links import Linked, LinkFinder
-from relgrid.linking.tables import TooManyLinks
 from relgrid.linking.rows import best_rows
 from relgrid.linking.spec import LinkSpec
+from relgrid.linking.tables import TooManyLinks
 from relgrid.linking.verbalized import Verbalized, verbalize
 from relgrid.runtime.cache import Cache
 from relgrid.runtime.digests import digest

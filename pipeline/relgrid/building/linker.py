@@ -1,17 +1,21 @@
 """`relgrid.Linker`: a bundle's links for one pair at a time."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from relgrid.arrays import Array
 from relgrid.building.graphs import Texts, check_sources, prepare_graph
-from relgrid.building.link_step import keep_top_rows
+from relgrid.building.link_step import Premise, keep_top_rows
+from relgrid.building.pair_examples import NewPair, pair_examples
+from relgrid.bundle.example import Example
 from relgrid.bundle.link import Link
 from relgrid.bundle.pinning import pin
 from relgrid.bundle.versions import GRAPH
+from relgrid.encoding.stored import ResidentEncoder
 from relgrid.errors import RelgridError
 from relgrid.graph.locate import find_graph
 from relgrid.graph.store import Graph
@@ -43,6 +47,8 @@ class Verdict(NamedTuple):
 class Linker:
     """Takes the source and link settings of `relgrid.build`. Threads may share one."""
 
+    _encoder: ResidentEncoder | None = None
+
     def __init__(self, _texts: Texts | None = None, /, **given: Any) -> None:
         cache = Cache(cache_root(given.get("cache")))
         with cache.in_use():
@@ -57,9 +63,15 @@ class Linker:
 
     @classmethod
     def from_bundle(
-        cls, path: str | os.PathLike[str], cache: str | os.PathLike[str] | None = None
+        cls,
+        path: str | os.PathLike[str],
+        cache: str | os.PathLike[str] | None = None,
+        encoder: str | None = None,
     ) -> "Linker":
-        """Return a linker with exactly the bundle's graph and settings, or raise."""
+        """Return a linker with exactly the bundle's graph and settings, or raise.
+
+        `encoder` is the folder of the bundle's encoder, if that did not come from the hub.
+        """
         version = pin(path, cache)
         manifest, folder = version.manifest, version.place
         spec = LinkSpec.from_entries(manifest, manifest["graph"])
@@ -71,9 +83,22 @@ class Linker:
                 f"{cache_root(cache)}, or is damaged. Pass the cache that built it, or build "
                 "it again with --with-graph."
             )
+        return cls.from_spec(spec, place, spec.encoder and ResidentEncoder(spec.encoder, encoder))
+
+    @classmethod
+    def from_spec(cls, spec: LinkSpec, graph: Path, encoder: ResidentEncoder | None) -> "Linker":
+        """Return a linker with a stored spec, on the compiled graph in this folder."""
         linker = cls.__new__(cls)
-        linker._finder = spec.finder(Graph(place))
+        linker._finder, linker._encoder = spec.finder(Graph(graph)), encoder
         return linker
+
+    def examples(self, pairs: Iterable[NewPair], language: str | None = None) -> list[Example]:
+        """Return (premise, hypothesis) pairs as examples for the bundle's collators.
+
+        They have vectors if the linker came from a bundle with an encoder.
+        """
+        (code,) = self._languages(language)
+        return pair_examples(self._finder, self._encoder, pairs, code, self._worded)
 
     def remarks(self, premise: str, hypothesis: str, language: str | None = None) -> list[str]:
         """Return the reasons why these texts may get no links."""
@@ -89,20 +114,25 @@ class Linker:
         self, premise: str | Mapping[str, Any], hypothesis: str, language: str | None = None
     ) -> str:
         """Return the text that the links refer to: `premise`, or a table's rows in words."""
-        settings = self._finder.settings
-        try:
-            table = inline_table(premise)
-        except ValueError as error:
-            raise RelgridError(str(error)) from None
-        text, rows = premise_of(table, settings.table_style) if table else (premise, None)
-        if not (isinstance(text, str) and isinstance(hypothesis, str)):
-            raise TypeError("The premise is a string or a table, and the hypothesis is a string.")
-        check_size(text, hypothesis)
-        if rows and settings.top_rows:
+        text, rows = self._worded(premise, hypothesis)
+        if rows and self._finder.settings.top_rows:
             return keep_top_rows(
                 self._finder, [(text, rows)], [hypothesis], self._languages(language)
             )[0][0]
         return text
+
+    def _worded(self, premise: str | Mapping[str, Any], hypothesis: str) -> Premise:
+        """Return the premise as text, with a table's rows."""
+        try:
+            table = inline_table(premise)
+        except ValueError as error:
+            raise RelgridError(str(error)) from None
+        style = self._finder.settings.table_style
+        text, rows = premise_of(table, style) if table else (premise, None)
+        if not (isinstance(text, str) and isinstance(hypothesis, str)):
+            raise TypeError("The premise is a string or a table, and the hypothesis is a string.")
+        check_size(text, hypothesis)
+        return text, rows
 
     def __call__(
         self,

@@ -16,6 +16,7 @@ from relgrid.linking.grounding import Grounding, ground
 from relgrid.linking.matching import Matcher
 from relgrid.linking.spelling import spelling_links
 from relgrid.linking.tables import Links, Stated
+from relgrid.linking.tables import TooManyLinks as TooManyLinks
 from relgrid.linking.triples import MORPHOLOGY
 from relgrid.settings.links import CONTEXT_FREE, LinkSettings
 from relgrid.text.ids import combine_ids, text_ids

@@ -60,7 +60,7 @@ def verbalize(finder: LinkFinder, linked: Linked) -> Verbalized:
     is_own, pos = (triples.source & finder.own_sources > 0).tolist(), triples.pos.tolist()
 
     def say(row: int, forward: bool) -> str:
-        """Return a triple's sentence. The user's own names, and other languages, stay as they are."""
+        """Return a triple's sentence. The user's names and foreign words stay as they are."""
         is_english = languages[row] == languages[triples.size + row] == ENGLISH
         is_plain = is_own[row] or not (is_fluent and is_english)
         if via[row]:

@@ -55,7 +55,7 @@ class LinkSettings(LanguageSettings):
     skip_relations: Names = []
     """Do not link by these relations (comma-separated)."""
     wording: Literal["fluent", "plain"] = "fluent"
-    """fluent gives sentences their articles, capitals and verb forms; plain only fills templates."""
+    """fluent gives sentences their articles, capitals and verb forms; plain fills templates."""
     vector_text: Literal["sentence", "phrase"] = "sentence"
     """Encode the triple's whole sentence, or only its relation's phrase."""
     table_style: Literal["typed", "plain", "key-value"] = "typed"

@@ -40,7 +40,7 @@ class Text:
     sentences: list[int]
 
     def place(self, values: list[Value]) -> list[Placed]:
-        """Return the values among their words. A word of most rows, as a title is, weighs nothing."""
+        """Return the values among their words. A word of most rows, like a title, is ignored."""
         rows = Counter(lemma for lemma, _ in set(zip(self.lemmas, self.sentences, strict=True)))
         most = max(2, len(set(self.sentences)) / 2)
         placed = []
@@ -71,7 +71,7 @@ Akin = dict[int, set[int]]
 
 
 def pair_values(premise: list[Placed], hypothesis: list[Placed], akin: Akin) -> Iterator[Compared]:
-    """Yield every comparison that holds. The premise's values share each score by their evidence."""
+    """Yield every comparison that holds. Rival values share a score by their evidence."""
     for h in hypothesis:
         rivals = []
         for p in premise:

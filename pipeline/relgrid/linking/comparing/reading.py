@@ -23,6 +23,7 @@ _OPENERS = frozenset(
 )
 _START = re.compile(rf"(?<![\w$])(?:(?<![^\s(])[-−])?(?:{CURRENCY} ?)?\.?\d|([^\W\d_]+)")
 _JOINED_TO_A_NAME = re.compile(r"[^\W\d][-‑/+]|\d[.,/]")
+_NUMBER_WITHOUT_SCALE = re.compile(r"\d[\d,]*(?:\.\d+)?|^[a-z]+\b(?!\$)")
 _UP_TO = re.compile(r" ?[-–—] ?| (?:to|until|through) ")
 _SHORT_YEAR = re.compile(r" ?[-–—/] ?(\d\d)\b(?![-/]\d| [A-Z])")
 # These keep a text's length. The last two would match "i" and "s" in a pattern that ignores case.
@@ -38,9 +39,9 @@ def read_values(text: str) -> list[Value]:
         start = match.start()
         if start < end or (match[1] and match[1].lower() not in _OPENERS):
             continue
-        if start > end + 1 and _JOINED_TO_A_NAME.match(text, max(0, start - 2), start):
-            if not text.endswith(("mid-", "Mid-"), 0, start):
-                continue
+        is_joined = start > end + 1 and _JOINED_TO_A_NAME.match(text, max(0, start - 2), start)
+        if is_joined and not text.endswith(("mid-", "Mid-"), 0, start):
+            continue
         if not (value := read_date(text, start) or read_amount(text, start)):
             continue
         value = _with_short_year(text, value)
@@ -78,16 +79,19 @@ def _range(text: str, first: Value, last: Value) -> Value | None:
     if not ((is_between or _UP_TO.fullmatch(gap)) and first.readings and last.readings):
         return None
     low, high = min(first.readings)[0], max(last.readings)[1]
+    is_money = first.dimension.isupper() and last.dimension in (COUNT, first.dimension)
     if first.dimension == DAY_OF_YEAR and last.dimension == DATE:
         low += (high - low) // YEAR * YEAR
-    elif first.dimension == COUNT and last.dimension not in (DATE, DAY_OF_YEAR, RANK):
+    elif is_money or (first.dimension == COUNT and last.dimension not in (DATE, DAY_OF_YEAR, RANK)):
         # The first end borrows the unit and the scale of the last, as in "5 to 10 million".
-        digits = re.match(r"[\d.,]+|[a-z]+", last.text)
-        if digits and (number := number_of(digits[0])) > low:
+        lead = _NUMBER_WITHOUT_SCALE.search(last.text)
+        number = number_of(lead[0]) if lead else 0
+        if number > max(low, 0):
             low *= high / number
+        elif not (is_money or last.dimension == COUNT):
+            return None
+        last = replace(last, dimension=first.dimension) if is_money else last
     elif first.dimension != last.dimension:
-        return None
-    elif first.dimension.isupper() and low * 1000 <= high and first.text[-1].isdigit():
         return None
     is_change = last.dimension != DATE and gap == " to " and before.endswith("from ")
     if low >= high or (is_change and "rang" not in before):

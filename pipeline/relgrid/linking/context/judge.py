@@ -65,7 +65,7 @@ def faint(links: Links) -> Array:
 
 
 def estimate(features: Features) -> Array:
-    """Return the logistic regression's estimate. Summing in order keeps it the same in any batch."""
+    """Return the regression's estimate. Summing in order keeps it the same in any batch."""
     logit = np.full(len(next(iter(features.values()))), _weights()[BIAS][0])
     for name, values in features.items():
         logit += np.float64(_weights()[name][0]) * values

@@ -18,18 +18,26 @@ from relgrid.training.run.graph_copy import graph_of
 from relgrid.training.run_folder import MODEL, RunRecord, TrainedOn
 
 
-def link_inputs(
-    run: Path, record: RunRecord, settings: PredictSettings, model: Classifier, out: Path
-) -> reader.Bundle:
+def spec_and_graph(
+    run: Path, record: RunRecord, model: Classifier, cache: str | None
+) -> tuple[LinkSpec, Path]:
+    """Return how the run links new text, and the folder of its graph."""
     spec = _as_read_by(model, LinkSpec.from_entries(record["bundle"], record["graph"]))
     spec.require_supported(run, record["relgrid"])
-    graph = graph_of(run, record, settings.cache)
+    graph = graph_of(run, record, cache)
     if graph is None:
         raise RelgridError(
             f"The graph of {run} ({record['graph']['digest']}) is not in "
-            f"{cache_root(settings.cache)}. Pass the --cache that built its bundle, or run the "
+            f"{cache_root(cache)}. Pass the --cache that built its bundle, or run the "
             "training command again with --with-graph where that cache is."
         )
+    return spec, graph
+
+
+def link_inputs(
+    run: Path, record: RunRecord, settings: PredictSettings, model: Classifier, out: Path
+) -> reader.Bundle:
+    spec, graph = spec_and_graph(run, record, model, settings.cache)
     return link_new_pairs(
         spec,
         graph,
