@@ -71,7 +71,7 @@ def main(held_out=True):
     for name, conceptnet in GRAPHS.items():
         report(name, pairs, finder(conceptnet).link(*texts(pairs)))
     others = [{"min_score": score} for score in (0, 0.2, 0.4, 0.5, 0.7)]
-    others += [{"hops": 2}, {"scoring": "graph", "comparisons": False}, {"preset": "paper"}]
+    others += [{"hops": 2}, {"scoring": "graph", "comparisons": "none"}, {"preset": "paper"}]
     for settings in others:
         report(settings, pairs, finder(CONCEPTNET, **settings).link(*texts(pairs)))
     linked = finder(CONCEPTNET, min_score=0).link(*texts(pairs))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from relgrid.errors import RelgridError
 from relgrid.settings.build import LinkerSettings
+from relgrid.settings.locations import without_credentials
 from relgrid_cli.flags import Json, Main, flag
 from relgrid_flows.signatures import takes_settings
 
@@ -14,10 +15,11 @@ from relgrid_flows.signatures import takes_settings
 @takes_settings(LinkerSettings, flag)
 def explain(
     premise: Annotated[str, Main],
-    hypothesis: Annotated[str, Main],
+    hypothesis: Annotated[str | None, Main] = None,
     /,
     *,
-    bundle: Annotated[Path | None, Main] = None,
+    bundle: Annotated[str | None, Main] = None,
+    dropped: Annotated[bool, Main] = False,
     as_json: Json = False,
     **settings: Any,
 ) -> None:
@@ -25,6 +27,7 @@ def explain(
     Args:
         premise: Text, a JSON object or an HTML table.
         bundle: Link with this bundle's graph and settings.
+        dropped: Show the candidates that were dropped too, and why.
         as_json: Print every field of every link as JSON.
     """
     from relgrid.analysis.explain import explain
@@ -32,7 +35,8 @@ def explain(
 
     language = None
     if bundle is None:
-        linker = Linker(lambda side: [[premise if side == "premise" else hypothesis]], **settings)
+        texts = {"premise": premise, "hypothesis": hypothesis or premise}
+        linker = Linker(lambda side: [[texts[side]]], **settings)
     elif others := [
         name
         for name, value in settings.items()
@@ -44,25 +48,49 @@ def explain(
     else:
         linker = Linker.from_bundle(bundle, settings.get("cache"))
         language = ",".join(settings.get("hypothesis_language") or ())
-    links = linker(premise, hypothesis, language)
-    for remark in linker.remarks(premise, hypothesis, language):
+    verdicts = linker.explain(premise, hypothesis, language)
+    for remark in linker.remarks(premise, hypothesis or premise, language):
         print(remark, file=sys.stderr)
-    print(json.dumps([link._asdict() for link in links], indent=1) if as_json else explain(links))
+    if not as_json:
+        print(explain(verdicts, dropped))
+        return
+    fields = [
+        link._asdict() | {"kept": kept, "reason": reason}
+        for link, kept, reason in verdicts
+        if kept or dropped
+    ]
+    print(json.dumps(fields, indent=1))
 
 
-def report(bundle: Path, /, *, out: Path = Path("report.html")) -> None:
+def report(
+    bundle: str,
+    /,
+    *,
+    out: Path = Path("report.html"),
+    dropped: bool = False,
+    cache: str | None = None,
+) -> None:
     """
     Args:
         out: The page. Default: report.html.
+        dropped: List each example's dropped candidates too, and why.
+        cache: The cache that has the bundle's graph, from which the reasons for links come.
     """
     from relgrid.analysis.report import write_report
+    from relgrid.building.linker import Linker
     from relgrid.bundle import reader
 
-    write_report(reader.open(bundle), bundle.resolve().name, out)
+    opened, linker = reader.open(bundle), None
+    try:
+        linker = Linker.from_bundle(bundle, cache)
+    except RelgridError:
+        if dropped:
+            raise
+    write_report(opened, Path(without_credentials(bundle)).resolve().name, out, linker, dropped)
     print(f"Report: {out}")
 
 
-def audit(bundle: Annotated[Path, Main], /, *, as_json: Json = False) -> None:
+def audit(bundle: Annotated[str, Main], /, *, as_json: Json = False) -> None:
     """
     Args:
         as_json: Print {split: {probe: share}}.
@@ -76,16 +104,12 @@ def audit(bundle: Annotated[Path, Main], /, *, as_json: Json = False) -> None:
     print(json.dumps(found.shares(), indent=1) if as_json else found)
 
 
-def verify(bundle: Path, /) -> None:
+def verify(bundle: str, /) -> None:
     from relgrid.bundle.manifest import find_damage, find_strays
+    from relgrid.bundle.pinning import locate
 
-    if damage := find_damage(bundle) + find_strays(bundle):
-        raise RelgridError(
-            "\n".join(
-                [
-                    f"{bundle} differs from its manifest. Build it again, and move added files.",
-                    *damage,
-                ]
-            )
-        )
-    print(f"{bundle} is whole.")
+    place, shown = locate(bundle), without_credentials(bundle)
+    if damage := find_damage(place) + find_strays(place):
+        advice = f"{shown} differs from its manifest. Build it again, and move added files."
+        raise RelgridError("\n".join([advice, *damage]))
+    print(f"{shown} is whole.")

@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relgrid.analysis.audit import run_audit
+from relgrid.analysis.explain import HEADINGS, verdict_rows
 from relgrid.arrays import Array
+from relgrid.building.linker import Linker
 from relgrid.bundle import grid_html
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
@@ -21,13 +23,17 @@ from relgrid.runtime.files import atomic_write
 
 EXAMPLES = 300
 EXAMPLE_BYTES = 4_000_000
+REASONS = 30
 _HERE = Path(__file__).parent
 
 
-def write_report(bundle: Bundle, name: str, out: Path) -> None:
+def write_report(
+    bundle: Bundle, name: str, out: Path, linker: Linker | None = None, shows_dropped: bool = False
+) -> None:
+    """Write the page. With the bundle's `linker`, its examples tell why each link was kept."""
     if out.exists() and not _is_report(out):
         raise RelgridError(f"{out} exists, and is not a report of relgrid's. Pass another --out.")
-    page = report_html(bundle, name)
+    page = report_html(bundle, name, linker, shows_dropped)
     out.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(out) as draft:
         draft.write_text(page, "utf-8")
@@ -40,7 +46,7 @@ def _is_report(path: Path) -> bool:
         return b": relgrid report</title>" in file.read(4096)
 
 
-def report_html(bundle: Bundle, name: str) -> str:
+def report_html(bundle: Bundle, name: str, linker: Linker | None, shows_dropped: bool) -> str:
     """Return the report's page.
 
     Counts cover every pair. The examples are spread evenly over each split.
@@ -66,9 +72,12 @@ def report_html(bundle: Bundle, name: str) -> str:
             )
             for row in wanted[(wanted >= start) & (wanted < start + len(part))] - start:
                 if room > 0:
-                    examples.append(_example(split.name, Example(bundle.store, part, int(row))))
-                    room -= len(examples[-1]["grid"])
-        coverage += _coverage(split.name, pa.concat_tables(counts))
+                    example = Example(bundle.store, part, int(row))
+                    shown = _example(split.name, example)
+                    shown["reasons"] = _reasons(example, linker, shows_dropped) if linker else {}
+                    examples.append(shown)
+                    room -= len(shown["grid"]) + len(str(shown["reasons"]))
+        coverage += _coverage(split.name, pa.concat_tables(counts), bool(bundle.labels))
     script = (_HERE / "report.js").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["number"] = "{:,}".format
@@ -79,6 +88,8 @@ def report_html(bundle: Bundle, name: str) -> str:
         relations=_relations(bundle, uses),
         audit=run_audit(bundle),
         examples=examples,
+        headings=HEADINGS,
+        has_reasons=linker is not None,
         grid_style=grid_html.STYLE,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -96,14 +107,21 @@ def _example(split: str, example: Example) -> dict[str, Any]:
     }
 
 
-def _coverage(split: str, counts: pa.Table) -> list[dict[str, Any]]:
+def _reasons(example: Example, linker: Linker, shows_dropped: bool) -> dict[str, list[Any]]:
+    """Return the best rows of each verdict, by linking the example again."""
+    verdicts = linker.explain(example.premise, example.hypothesis, example.language)
+    shown = {"Kept": True, "Dropped": False} if shows_dropped else {"Kept": True}
+    return {title: verdict_rows(verdicts, kept)[:REASONS] for title, kept in shown.items()}
+
+
+def _coverage(split: str, counts: pa.Table, has_classes: bool) -> list[dict[str, Any]]:
     """Return rows of coverage for the whole split, then for its twenty commonest labels."""
     counts = counts.append_column("linked", pc.greater(counts["links"], 0).cast(pa.int8()))
     measures = [("links", "count"), ("links", "mean"), ("linked", "mean")]
     whole, by_label = (counts.group_by(keys).aggregate(measures) for keys in ([], ["label"]))
     rows = by_label.sort_by([("links_count", "descending")])[:20].sort_by("label").to_pylist()
     labelled = [row | {"split": "", "label": row["label"] or "no label"} for row in rows]
-    has_labels = counts["label"].null_count < len(counts)
+    has_labels = has_classes and counts["label"].null_count < len(counts)
     return [
         whole.to_pylist()[0] | {"split": split, "label": "all"},
         *(labelled if has_labels else []),

@@ -78,9 +78,12 @@ def grid_html(example: LinkedPair, styled: bool = True) -> str:
     )
     if len(shown) > len(rows):
         table += f"<p>The best {len(rows)} of {len(shown)} linked premise words.</p>"
+    sides = {"Premise": example.premise, "Hypothesis": example.hypothesis}
+    if example.premise == example.hypothesis:
+        sides = {"Text": example.premise}
     texts = "".join(
         f"<p><b>{name}</b> {escape(text[:MAX_TEXT])}{'…' if len(text) > MAX_TEXT else ''}</p>"
-        for name, text in (("Premise", example.premise), ("Hypothesis", example.hypothesis))
+        for name, text in sides.items()
     )
     style = STYLE if styled else ""
     return f'{style}<div class="relgrid tex2jax_ignore mathjax_ignore">{texts}{table}</div>'

@@ -10,7 +10,8 @@ from relgrid.arrays import Array, best_per_group, distinct, number_items, stack
 from relgrid.graph.store import Graph
 from relgrid.linking.comparing.links import AKIN, comparisons
 from relgrid.linking.context.candidates import Candidates, highest
-from relgrid.linking.context.judge import faint, judge
+from relgrid.linking.context.judge import judge
+from relgrid.linking.context.rules import faint, yield_to_comparisons
 from relgrid.linking.context.words import PairWords
 from relgrid.linking.grounding import Grounding, ground
 from relgrid.linking.matching import Matcher
@@ -92,7 +93,7 @@ class LinkFinder:
         linked = self.match(premises, hypotheses, languages)
         if explain:
             linked.links.reason = np.full(linked.links.size, "the graph's score", object)
-        if settings.scoring == "graph" and not settings.comparisons:
+        if settings.scoring == "graph" and settings.comparisons == "none":
             return linked
         context = PairWords(linked.grounding, linked.premise, linked.hypothesis)
         akin = linked.links.where(
@@ -102,12 +103,15 @@ class LinkFinder:
         if settings.scoring == "context":
             linked, placed = self.place(linked, context)
             linked = self._judged(linked, placed, explain)
-        if settings.comparisons:
+        if settings.comparisons == "builtin":
             pairs = np.arange(len(premises))
             if settings.foreign:
                 pairs = pairs[[settings.premise_in(code) == code == ENGLISH for code in languages]]
             found = comparisons(context, list(zip(premises, hypotheses, strict=True)), pairs, akin)
+            count = linked.links.size
             linked = self._with_stated(linked, found, COMPARISON)
+            if settings.scoring == "context":
+                yield_to_comparisons(context, linked.links, count, self.own_sources)
         links = linked.links
         order = (links.pair << 32 | links.p_start).argsort(kind="stable")
         return replace(linked, links=links.take(order))
@@ -130,11 +134,12 @@ class LinkFinder:
     def place(self, linked: Linked, context: PairWords) -> tuple[Linked, Candidates]:
         """Return what the context has to judge: the graph's links, and those of spelling.
 
-        Of the faint links between two words only the best stays, and only if they have no other.
+        A faint link stays only in a premise of one sentence, as the best link of its two words.
         """
         links = linked.links
         cell = distinct(combine_ids(*(context.span(links, side)[1] for side in "ph")))[1]
         is_best = links.score == highest(cell, links.score)
+        is_best &= context.premise_sentences[links.pair] == 1
         is_own = links.source & self.own_sources > 0
         linked = replace(linked, links=links.where(is_best | is_own | ~faint(links)))
         if self.graph.wordnet >= 0:
@@ -155,7 +160,7 @@ class LinkFinder:
         score, reason = judge(
             placed,
             links.source & self.own_sources > 0,
-            compares=self.settings.comparisons,
+            compares=self.settings.comparisons == "builtin",
             single_text=self.settings.single_text,
             explain=explain,
         )

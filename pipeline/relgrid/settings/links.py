@@ -12,7 +12,7 @@ from relgrid.settings.base import (
 from relgrid.text.languages import ENGLISH, language_code
 
 MIN_SCORE = 0.3
-CONTEXT_FREE = {"scoring": "graph", "comparisons": False, "wording": "plain"}
+CONTEXT_FREE = {"scoring": "graph", "comparisons": "none", "wording": "plain"}
 """Every link of the graph and no other, in its bare template."""
 
 
@@ -48,8 +48,8 @@ class LinkSettings(LanguageSettings):
     min_score: float = Field(MIN_SCORE, ge=0, le=1)
     """Leave out links with a lower score. 0 keeps every candidate, and is the default with
     --scoring graph."""
-    comparisons: bool = True
-    """Compare numbers, dates and quantities."""
+    comparisons: Literal["builtin", "none"] = "builtin"
+    """builtin compares numbers, dates and quantities."""
     only_relations: Names = []
     """Link by these relations alone (comma-separated)."""
     skip_relations: Names = []

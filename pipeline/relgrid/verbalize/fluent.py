@@ -46,6 +46,8 @@ def _terms(relation: str, head: str, tail: str, known: str) -> tuple[Term, Term]
     if shared and (known or relation in ("IsA", "Antonym", "DistinctFrom", "SimilarTo")):
         part = min(shared, key=lambda part: own[0].index(part) + own[1].index(part))
         terms = [Term(head, part), Term(tail, part)]
+    elif relation == "Antonym" and not known:
+        terms = [Term(head, ""), Term(tail, "")]
     else:
         terms = [Term(head, own[0][:1]), Term(tail, own[1][:1])]
     if relation in _BETWEEN_NAMES and any(bare(term) != term.text for term in terms):
@@ -59,6 +61,8 @@ def _terms(relation: str, head: str, tail: str, known: str) -> tuple[Term, Term]
 def _wording(relation: str, terms: tuple[Term, Term], known: str) -> str:
     """Return the relation whose template suits. ConceptNet's IsA also joins verbs, and names."""
     head, tail = terms
+    if relation == "RelatedTo" and not all(t.part in ("n", "v") or t.is_plural for t in terms):
+        return "RelatedTo words"
     if relation == "IsA" and head.part == tail.part == "v":
         return "MannerOf"
     is_name = noun(head).removeprefix("the ")[:1].isupper()

@@ -38,7 +38,7 @@ class Term(NamedTuple):
         word = self.text.split(" of ")[0].rpartition(" ")[2]
         if word in _PLURALS:
             return self.part != "v"
-        if self.part == "v" or bare(self) != self.text or not re.search("[^sui]s$", word):
+        if self.part == "v" or not bare(self).islower() or not re.search("[^sui]s$", word):
             return False
         singulars = (word[:-1], word[:-2], word[:-3] + "y")
         return word != "news" and not word.endswith("ics") and any(map(usage, singulars))
@@ -54,14 +54,22 @@ def parts_of(text: str) -> str:
 
 def bare(term: Term) -> str:
     """Return the term with its capitals."""
-    if found := usage(term.text):
-        if term.is_name:
-            return found.name or _titled(term.text)
-        return term.text if term.part == "v" else found.spelling
     if term.is_name:
-        return _titled(term.text)
-    return " ".join(known.spelling if (known := usage(w)) and len(w) > 3 else w
-                    for w in term.text.split(" "))  # fmt: skip
+        found = usage(term.text)
+        return (found and found.name) or _titled(term.text)
+    if term.part == "v":
+        return term.text
+    if usage(term.text):
+        return _spelled(term.text)
+    return " ".join(_spelled(word) if len(word) > 3 else word for word in term.text.split(" "))
+
+
+def _spelled(text: str) -> str:
+    """Return the commonest spelling. A plural has its singular's: "acts" is seldom the book."""
+    found, singular = usage(text), usage(text[:-1]) if text.endswith("s") else None
+    if singular and (not found or singular.uses > 5 + 10 * found.uses):
+        return f"{singular.spelling}s"
+    return found.spelling if found else text
 
 
 def noun(term: Term) -> str:
@@ -70,6 +78,8 @@ def noun(term: Term) -> str:
     found = usage(term.text) or usage(term.text.split(" of ")[0].rpartition(" ")[2])
     is_other_sense = term.is_name and found and found.spelling != words
     article = found.article if found and not is_other_sense and not term.is_plural else ""
+    if found and article == "the" and "a" in found.parts:
+        article = "a"  # "The Australian" is someone who was named before.
     return _one(words) if article == "a" else f"{article} {words}".lstrip()
 
 

@@ -28,6 +28,8 @@ _ENDS_A_PHRASE = (
 )
 _BEFORE_A_BARE_NOUN = {"of", "in", "with", "for", "by", "from", "on", "into", "some", "much", "no"}
 _ENOUGH = 4
+_MASSES = {"salt", "pepper", "sugar", "oil", "wine", "beer", "cheese", "meat", "fabric", "paint"}
+"""Definitions speak of their kinds, as in "a salt of sodium"."""
 _ONE_OF_A_KIND = {"sun", "moon", "earth", "sky", "world", "universe", "internet", "ground"}
 
 
@@ -98,6 +100,8 @@ def _article(noun: _Sense, seen: dict[str, Counter[str]]) -> str:
     bare = sum(before[other] for other in _BEFORE_A_BARE_NOUN)
     if word in _ONE_OF_A_KIND:
         return "the"
+    if word in _MASSES:
+        return ""
     if word != word.lower() and not word.split()[-1].islower():
         if indefinite > max(bare, before["the"]):
             return "a"

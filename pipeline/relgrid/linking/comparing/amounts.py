@@ -39,7 +39,9 @@ _LABELS = frozenset(
     {"route", "flight", "chapter", "page", "room", "version", "type", "model", "figure", "section"}
 )
 _BEFORE_A_PRONOUN = frozenset({"the", "no", "this", "that", "which", "each", "every", "any", "a"})
-_PLURALS = frozenset({"people", "children", "men", "women", "police", "staff", "sheep", "fish"})
+_PEOPLE = frozenset({"people", "persons", "children", "men", "women", "police", "staff"})
+_PLURALS = _PEOPLE | {"sheep", "fish", "deer", "cattle", "mice", "geese", "teeth", "aircraft"}
+_TOPIC_OF_PEOPLE = 18
 _NEAR = 60
 
 
@@ -116,10 +118,16 @@ def _bare(match: re.Match[str], before: str) -> Value:
         )
     if _is_in_a_name(words, before) or (words.lower() == "one" and _is_pronoun(text, end, before)):
         return replace(value, readings=())
-    noun, is_plural = _counted(text, end)
+    noun, is_plural = _counted(text, end, is_one=size == 1)
     if words.isdigit() and _is_year(size, before, is_plural):
         return replace(value, dimension=DATE, readings=(years(int(size), int(size)),))
-    return replace(value, noun=noun)
+    word = _FOLLOWING.match(text, noun - 1) if noun > 0 else None
+    return replace(value, noun=noun, counts_people=bool(word and _is_person(word[1].lower())))
+
+
+def _is_person(word: str) -> bool:
+    found = usage(word.removesuffix("s"))
+    return word in _PEOPLE or bool(found and found.topic == _TOPIC_OF_PEOPLE)
 
 
 def _rank(match: re.Match[str], before: str) -> Value:
@@ -129,7 +137,7 @@ def _rank(match: re.Match[str], before: str) -> Value:
     is_fraction = following and following[1] == "of" and before.endswith(("a ", "one ", "one-"))
     is_unit = match[0] == "second" and before.endswith(("per ", "every "))
     readings = () if is_name or is_fraction or is_unit else ((number_of(match[0]),) * 2,)
-    return Value(start, end, match[0], RANK, readings, noun=_counted(text, end)[0])
+    return Value(start, end, match[0], RANK, readings, noun=_counted(text, end, is_one=True)[0])
 
 
 def _is_year(number: float, before: str, counts_a_plural: bool) -> bool:
@@ -170,7 +178,7 @@ def _is_pronoun(text: str, end: int, before: str) -> bool:
     )
 
 
-def _counted(text: str, end: int) -> tuple[int, bool]:
+def _counted(text: str, end: int, is_one: bool) -> tuple[int, bool]:
     """Return where the noun after a number starts, or -1, and whether it is a plural."""
     noun = -1
     for _ in range(4):
@@ -178,7 +186,7 @@ def _counted(text: str, end: int) -> tuple[int, bool]:
         if not match or (word := match[1].lower()) in FUNCTION_WORDS or word in KEPT_OPPOSITES:
             break
         if word in _PLURALS or re.search(r"[^sui]s$", word):
-            return match.start(1), True
+            return (noun, False) if is_one and noun >= 0 else (match.start(1), True)
         found = usage(word)
         if found and "n" in found.parts[:2] and found.parts[0] in "nv" and word[-3:] != "ing":
             noun = match.start(1)

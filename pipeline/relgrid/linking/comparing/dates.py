@@ -33,8 +33,9 @@ def read_date(text: str, start: int) -> Value | None:
     for pattern, read in _FORMS:
         if (match := pattern.match(text, start)) and (found := read(match)):
             words = match[0] if match[0].count(".") > 1 else match[0].rstrip(".")
-            article = "the " if read in (_decade, _century) else ""
-            return Value(start, start + len(words), article + words, found[0], tuple(found[1]))
+            name = re.sub("(?i)-(?=century)", " ", words)
+            name = f"the {name}" if read in (_decade, _century) else name
+            return Value(start, start + len(words), name, found[0], tuple(found[1]))
     return None
 
 

@@ -8,14 +8,18 @@ from math import exp, isclose
 from typing import NamedTuple
 
 from relgrid.linking.comparing.values import COUNT, RANK, Comparison, Value, compare
+from relgrid.text.ids import text_id
 
 WINDOW = 15
 """The words on each side of a value, within its sentence, that say what it is a value of."""
 FADE = 0.15
+AFTER = 0.5
+"""A word after a value says less of it: "born in 1950 and died in 2010"."""
 SHARPNESS = 6.0
 AGREEMENT = 0.35
 """What it adds to the evidence that one value is, or lies within, the other."""
 WITH_EVIDENCE, WITHOUT_EVIDENCE, UNLIKE = 0.9, 0.65, 0.1
+_PEOPLE = text_id("people")
 
 
 class Placed(NamedTuple):
@@ -52,6 +56,7 @@ class Text:
                 is_near = distance > 0 and self.sentences[token] == self.sentences[start]
                 if is_near and self.is_content[token] and rows[lemma] <= most:
                     weight = 1 / (1 + FADE * (distance - 1)) / rows[lemma]
+                    weight *= AFTER if token >= end else 1
                     around[lemma] = max(weight, around.get(lemma, 0))
             noun = self.lemmas[bisect_right(self.ends, value.noun)] if value.noun >= 0 else None
             placed.append(Placed(value, start, end, noun, around))
@@ -76,12 +81,12 @@ def pair_values(premise: list[Placed], hypothesis: list[Placed], akin: Akin) -> 
         rivals = []
         for p in premise:
             comparison = compare(p.value, h.value)
-            if comparison or p.value.dimension == h.value.dimension:
+            is_alike = comparison or p.value.dimension == h.value.dimension
+            if is_alike and _count_the_same(p, h, akin):
                 evidence = _evidence(p, h, akin)
-                if _count_the_same(p, h, akin):
-                    agrees = comparison and comparison[0] in ("Equals", "During")
-                    weight = exp(SHARPNESS * (evidence + (AGREEMENT if agrees else 0)))
-                    rivals.append((weight, evidence, p, comparison))
+                agrees = comparison and comparison[0] in ("Equals", "During")
+                weight = exp(SHARPNESS * (evidence + (AGREEMENT if agrees else 0)))
+                rivals.append((weight, evidence, p, comparison))
         rivals.sort(key=lambda rival: (-rival[0], not _share_unit(rival[2].value, h.value)))
         leaders: list[Placed] = []
         weights = []
@@ -112,7 +117,7 @@ def _evidence(p: Placed, h: Placed, akin: Akin) -> float:
     for lemma, weight in h.around.items():
         related = max((p.around.get(other, 0) for other in akin.get(lemma, ())), default=0)
         total += weight * max(p.around.get(lemma, 0), related / 2)
-    if h.noun is not None and p.noun == h.noun:
+    if h.noun is not None and p.noun is not None:
         total += 0.5
     return total
 
@@ -120,6 +125,8 @@ def _evidence(p: Placed, h: Placed, akin: Akin) -> float:
 def _count_the_same(p: Placed, h: Placed, akin: Akin) -> bool:
     """Return False for "two dogs" and "three cats"."""
     if p.noun is None or h.noun is None:
+        return True
+    if _PEOPLE in (p.noun, h.noun) and p.value.counts_people and h.value.counts_people:
         return True
     return p.noun == h.noun or p.noun in akin.get(h.noun, ())
 

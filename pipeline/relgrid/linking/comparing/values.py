@@ -28,6 +28,7 @@ class Value:
     """The share by which its unit varies, as a month does."""
     noun: int = -1
     """The first character of the word that it counts."""
+    counts_people: bool = False
 
 
 def compare(first: Value, second: Value) -> Comparison | None:

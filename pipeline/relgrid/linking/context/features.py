@@ -3,7 +3,7 @@
 import numpy as np
 
 from relgrid.arrays import Array, distinct, run_starts
-from relgrid.graph.store import ADJECTIVE, VERB
+from relgrid.graph.store import VERB
 from relgrid.linking.context.candidates import Candidates, highest
 from relgrid.linking.tables import PARTS
 from relgrid.verbalize.usage import usage
@@ -65,15 +65,9 @@ def _graph(candidates: Candidates) -> Features:
 
 def _grammar(candidates: Candidates) -> Features:
     words, p, h = candidates.context.words, candidates.p, candidates.h
-    spelled, typed = (
-        candidates.context.grounding.vocabulary.words,
-        candidates.context.grounding.tokens.words,
-    )
-    ends = np.concatenate([p.last, h.last])
-    first, place = distinct(ends)
-    tokens = [typed[token] for token in words.token[ends[first]].tolist()]
-    is_capital = np.array([token[0].isupper() for token in tokens], bool)[place].reshape(2, -1)
-    ending = np.array([_ending(token) for token in tokens], int)[place].reshape(2, -1)
+    spelled = candidates.context.grounding.vocabulary.words
+    is_capital = candidates.context.is_capital[np.stack([p.last, h.last])]
+    ending = np.array([_ending(word) for word in spelled], int)[words.word[[p.last, h.last]]]
     part, topic, uses = candidates.of_terms(_usage, int).transpose(2, 0, 1)
     kinds = np.array([_class(word) for word in spelled], int)
     before = [candidates.context.beside(end.start, -1) for end in (p, h)]
@@ -82,15 +76,12 @@ def _grammar(candidates: Candidates) -> Features:
     modifies = [(at >= 0) & words.is_content[at] for at in after]
     is_verb = part == VERB
     pos = candidates.links.pos
-    follows_determiner = (opens[0] == 1) | (opens[1] == 1)
     return {
         "grammar: a rarer part of speech": (pos > 0) * _sum(*(pos & bit == 0 for bit in part)),
-        "grammar: a verb after a determiner": (pos == VERB) & follows_determiner,
         "grammar: same part of speech": part[0] == part[1],
         "grammar: same ending": (ending[0] == ending[1]) & (ending[0] > 0),
         "grammar: one participle": (ending[0] > 1) != (ending[1] > 1),
         "grammar: both verbs": is_verb[0] & is_verb[1],
-        "grammar: both adjectives": (part == ADJECTIVE).all(0),
         "grammar: same kind of word before": (opens[0] == opens[1]) & (opens[0] > 0),
         "grammar: one before a content word": modifies[0] != modifies[1],
         "sense: same topic": topic[0] == topic[1],
@@ -166,24 +157,10 @@ def _rivals(candidates: Candidates, phrases: Array, fit: Array) -> Features:
         _best_rival(p.last, words.key[h.last], best),
         _best_rival(h.last, words.key[p.last], best),
     ]
-    keys = p.last << 32 | h.last
-    order = keys.argsort()
-
-    def fit_at(a: Array, b: Array) -> Array:
-        found = order.take(keys[order].searchsorted(a << 32 | b), mode="clip")
-        return np.where(keys[found] == a << 32 | b, best[found], 0)
-
-    steps = [
-        [candidates.context.nearest(at, words.is_content, step) for at in places]
-        for step, places in ((-1, (p.start, h.start)), (1, (p.last, h.last)))
-    ]
     blocks = distinct(phrases[p.last] << 32 | phrases[h.last])[1]
     return {
         "rivals: best": np.maximum(*rivals),
-        "rivals: of both words": np.minimum(*rivals),
-        "rivals: better ones": _sum(rivals[0] > best, rivals[1] > best),
         "rivals: lead": (best - np.maximum(*rivals)).clip(0),
-        "neighbours: linked too": sum(fit_at(a, b) for a, b in steps),
         "phrase: other words linked": _best_rival(blocks, cell, best),
     }
 

@@ -1,5 +1,8 @@
 """The words of each pair side by side, and which of them the other text has too."""
 
+from collections.abc import Collection
+from functools import cached_property
+
 import numpy as np
 
 from relgrid.arrays import Array, Columns, distinct, number_items, offsets_of, rows_of
@@ -37,6 +40,7 @@ class PairWords:
         texts = np.stack([premise, hypothesis], 1).ravel()
         text, token = rows_of(tokens.offsets, texts)
         word = grounding.word[token]
+        starts = _starts_sentence(grounding)[token]
         words = Words(
             text=text,
             token=token,
@@ -44,14 +48,26 @@ class PairWords:
             key=vocabulary.keys[word],
             lemma=_lemmas(grounding)[word],
             is_content=vocabulary.is_content[word],
-            sentence=_starts_sentence(grounding)[token].cumsum() - 1,
+            sentence=starts.cumsum() - 1,
         )
         words.repeats, words.equals = _counts(text, words.key)
         words.has_lemma = (_counts(text, words.lemma)[1] > 0) | (words.equals > 0)
         self.grounding, self.words = grounding, words
         self.offsets = offsets_of(np.diff(tokens.offsets)[texts])
         """Where each text begins among the words."""
+        self.premise_sentences = np.bincount(text, starts, len(texts))[::2]
         self._content = offsets_of(words.is_content)
+
+    @cached_property
+    def is_capital(self) -> Array:
+        typed = self.grounding.tokens.words
+        is_capital = np.fromiter((word[0].isupper() for word in typed), bool, len(typed))
+        return is_capital[self.words.token]
+
+    def among(self, members: Collection[str]) -> Array:
+        """Return whether each word is one of these."""
+        spelled = self.grounding.vocabulary.words
+        return np.array([word in members for word in spelled], bool)[self.words.word]
 
     def span(self, links: Links, side: str) -> tuple[Array, Array]:
         """Return the ranges of words that the links have on the side "p" or "h"."""
