@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from relgrid.arrays import Array, join
+from relgrid.arrays import join
 from relgrid.linking.context.words import PairWords
 from relgrid.linking.tables import Stated
 
@@ -23,30 +23,31 @@ def spelling_links(context: PairWords) -> Iterator[Stated]:
     spelled, size = vocabulary.words, len(vocabulary.words)
     is_known = np.bincount(vocabulary.readings.word, minlength=size) > 0
     is_free = words.is_content & ~words.has_lemma
+    is_lower = np.bincount(words.word[is_free & ~context.is_capital], minlength=size) > 0
     free = np.unique(words.word[is_free]).tolist()
     numbers = [(spelled[n], n) for n in free if spelled[n].isalpha() and spelled[n].isascii()]
+    # A word with a capital may be a name, which no dictionary can correct.
+    lower = [(word, n) for word, n in numbers if is_lower[n] and len(word) >= SHORTEST]
     content = defaultdict(list)
     for number in vocabulary.is_content.nonzero()[0].tolist():
         content[spelled[number]].append(number)
-    found = [*_mistakes(numbers, is_known), *_compounds(numbers, content)]
+    unknown = [(word, n) for word, n in lower if not is_known[n]]
+    known = [(word, n) for word, n in numbers if is_known[n] and len(word) >= SHORTEST]
+    found = [*_mistakes(unknown, known), *_compounds(lower, content)]
     if not found:
         return
     head, first, second = np.array(sorted(found)).T
     at, row = join(np.where(is_free, words.word, -1), head)
     i, other = join((words.text[at] ^ 1) * size + first[row], words.text * size + words.word)
     for a, b, last in zip(at[i].tolist(), other.tolist(), second[row[i]].tolist(), strict=True):
-        typed = context.grounding.tokens
+        end = b + (1 if last < 0 else 2)
         if last < 0:
-            # A word with a capital may be a name, which no dictionary can correct.
-            if not is_free[b] or not typed.words[words.token[a]].islower():
-                continue
-        elif not (
-            b + 1 < context.offsets[words.text[b] + 1]
-            and words.word[b + 1] == last
-            and typed.gaps[words.token[b + 1]] in (" ", "-")
-        ):
-            continue
-        yield _stated(context, a, b, b + (1 if last < 0 else 2))
+            is_found = is_free[b]
+        else:
+            is_found = end <= context.offsets[words.text[b] + 1] and words.word[b + 1] == last
+            is_found = is_found and context.grounding.tokens.gaps[words.token[b + 1]] in (" ", "-")
+        if is_found:
+            yield _stated(context, a, b, end)
 
 
 def _stated(context: PairWords, at: int, start: int, end: int) -> Stated:
@@ -58,17 +59,25 @@ def _stated(context: PairWords, at: int, start: int, end: int) -> Stated:
     return Stated(pair, p[0], p[1], h[0], h[1], head, "SpellingOf", tail, at < start, SCORE, "")
 
 
-def _mistakes(numbers: Numbered, is_known: Array) -> set[tuple[int, int, int]]:
-    """Return (unknown word, known word, -1) where dropping a letter of either makes them one."""
-    known, unknown = defaultdict(list), []
-    for word, number in numbers:
-        if len(word) >= SHORTEST:
-            for shorter in (word, *(word[:n] + word[n + 1 :] for n in range(1, len(word)))):
-                if is_known[number]:
-                    known[shorter].append(number)
-                else:
-                    unknown.append((shorter, number))
-    return {(number, other, -1) for shorter, number in unknown for other in known.get(shorter, ())}
+def _mistakes(unknown: Numbered, known: Numbered) -> set[tuple[int, int, int]]:
+    """Return (unknown word, known word, -1) where dropping a letter of each makes them one."""
+    by_shorter = defaultdict(list)
+    initials = {word[0] for word, _ in unknown}
+    for word, number in known:
+        if word[0] in initials:
+            for shorter in _without_a_letter(word):
+                by_shorter[shorter].append(number)
+    return {
+        (number, other, -1)
+        for word, number in unknown
+        for shorter in _without_a_letter(word)
+        for other in by_shorter.get(shorter, ())
+    }
+
+
+def _without_a_letter(word: str) -> list[str]:
+    """Return the word, and each spelling that lacks one of its letters after the first."""
+    return [word[:n] + word[n + 1 :] for n in range(1, len(word) + 1)]
 
 
 def _compounds(numbers: Numbered, parts: dict[str, list[int]]) -> Iterator[tuple[int, int, int]]:

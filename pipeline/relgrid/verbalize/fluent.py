@@ -43,10 +43,12 @@ def _terms(relation: str, head: str, tail: str, known: str) -> tuple[Term, Term]
     """Return the two terms, in one part of speech where they share one."""
     own = parts_of(head), parts_of(tail)
     shared = [part for part in own[0] if part in own[1] and (not known or part in known)]
+    if relation == "Antonym" and not known and own[0][:1] != own[1][:1]:
+        shared = []
     if shared and (known or relation in ("IsA", "Antonym", "DistinctFrom", "SimilarTo")):
         part = min(shared, key=lambda part: own[0].index(part) + own[1].index(part))
         terms = [Term(head, part), Term(tail, part)]
-    elif relation == "Antonym" and not known:
+    elif relation == "Antonym":
         terms = [Term(head, ""), Term(tail, "")]
     else:
         terms = [Term(head, own[0][:1]), Term(tail, own[1][:1])]

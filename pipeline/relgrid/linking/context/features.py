@@ -23,7 +23,12 @@ _KINDS = {
 _DETERMINERS = {"a", "an", "the", "his", "her", "their", "its", "some", "this", "two", "three"}
 _PREPOSITIONS = {"in", "on", "at", "of", "with", "by", "to", "for", "from", "near", "over", "into"}
 _AUXILIARIES = {"is", "are", "was", "were", "be", "been", "not", "has", "have", "will"}
-_CLASSES = (_DETERMINERS, _PREPOSITIONS, _AUXILIARIES)
+_CLASSES = {
+    word: number
+    for number, words in enumerate((_DETERMINERS, _PREPOSITIONS, _AUXILIARIES), 1)
+    for word in words
+}
+_ENDINGS = {"s": 1, "ing": 2, "ed": 3}
 _FAR = 6
 
 
@@ -67,9 +72,9 @@ def _grammar(candidates: Candidates) -> Features:
     words, p, h = candidates.context.words, candidates.p, candidates.h
     spelled = candidates.context.grounding.vocabulary.words
     is_capital = candidates.context.is_capital[np.stack([p.last, h.last])]
-    ending = np.array([_ending(word) for word in spelled], int)[words.word[[p.last, h.last]]]
+    ending = np.array(list(map(_ending, spelled)), int)[words.word[np.stack([p.last, h.last])]]
     part, topic, uses = candidates.of_terms(_usage, int).transpose(2, 0, 1)
-    kinds = np.array([_class(word) for word in spelled], int)
+    kinds = np.array([_CLASSES.get(word, 0) for word in spelled], int)
     before = [candidates.context.beside(end.start, -1) for end in (p, h)]
     after = [candidates.context.beside(end.last, 1) for end in (p, h)]
     opens = [np.where(at < 0, -1, kinds[words.word[at]]) for at in before]
@@ -185,8 +190,4 @@ def _usage(term: str) -> tuple[int, int, int]:
 
 
 def _ending(word: str) -> int:
-    return next((n for n, end in enumerate(("s", "ing", "ed"), 1) if word.endswith(end)), 0)
-
-
-def _class(word: str) -> int:
-    return next((number for number, words in enumerate(_CLASSES, 1) if word in words), 0)
+    return _ENDINGS.get(word[-1:]) or _ENDINGS.get(word[-2:]) or _ENDINGS.get(word[-3:], 0)

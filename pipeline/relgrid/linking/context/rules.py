@@ -112,17 +112,22 @@ def _is_inside_a_name(candidates: Candidates) -> Array:
     joins[run_starts(words.sentence)] = False
     joins[joins] = [gaps[token] == " " for token in words.token[joins[:-1]].tolist()]
 
+    is_name, can_be_name = candidates.of_terms(_as_a_name, bool).any(0).T
+
     def is_part(end: End) -> Array:
-        return (joins[end.start] | joins[end.last + 1]) & is_capital[end.last]
+        # The last word of a name often says what it names, as in "Academy Award".
+        return (joins[end.start] & is_name) | (joins[end.last + 1] & can_be_name)
 
-    head, tail = candidates.of_terms(_is_name, bool)
     is_of_things = candidates.has_relation("InstanceOf", "CoHyponym", "PartOf", "MemberOf", "IsA")
-    return is_of_things & (head | tail) & (is_part(candidates.p) | is_part(candidates.h))
+    return is_of_things & (is_part(candidates.p) | is_part(candidates.h))
 
 
-def _is_name(term: str) -> bool:
+def _as_a_name(term: str) -> tuple[bool, bool]:
+    """Return whether a term is mostly a name, and whether it is ever one."""
     found = usage(term)
-    return bool(found and found.spelling != term and found.parts == "n")
+    if not found or "a" in found.parts:
+        return False, False
+    return found.spelling != term, bool(found.name)
 
 
 def _is_only_difference(candidates: Candidates) -> Array:
