@@ -74,7 +74,7 @@ def test_small_words_keep_their_opposites(own):
         ("red", "blue", ("blue", "CoHyponym", "red"), 1),
         ("beer", "wine", ("beer", "CoHyponym", "wine"), 2),
         ("hot", "cold", ("cold", "Antonym", "hot"), 1),
-        ("three", "3", ("3", "Synonym", "three"), 1),
+        ("three", "3", ("3", "Equals", "three"), 1),
         ("mouse", "mice", ("mice", "FormOf", "mouse"), 1),
     ],
 )
@@ -131,7 +131,8 @@ def test_bridges_tell_their_path_and_avoid_hubs():
     ("settings", "relations"),
     [
         ({}, {"IsA", "RelatedTo", "Antonym"}), ({"max_links": 1}, {"IsA"}),
-        ({"min_weight": 1}, {"IsA", "RelatedTo"}), ({"min_score": 0.7}, {"IsA"}),
+        ({"min_weight": 1}, {"IsA", "RelatedTo"}),
+        ({"scoring": "graph", "min_score": 0.7}, {"IsA"}),
         ({"only_relations": "antonym,isa"}, {"IsA", "Antonym"}),
         ({"skip_relations": ["IsA"]}, {"RelatedTo", "Antonym"}),
     ],
@@ -164,6 +165,12 @@ WORDS = st.sampled_from(
         "running",
         "Italy",
         "2",
+        "three",
+        "km",
+        "1994",
+        "Dog",
+        "animmals",
+        "icecream",
         ".",
         "😀",
     ]
@@ -173,7 +180,7 @@ TEXTS = st.lists(WORDS, max_size=8).map(" ".join)
 
 @given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=6))
 def test_links_do_not_depend_on_other_pairs_or_on_chunks(wordnet, monkeypatch, pairs):
-    monkeypatch.setattr("relgrid.linking.links.CHUNK_CELLS", 40)
+    monkeypatch.setattr("relgrid.linking.matching.CHUNK_CELLS", 40)
     together = wordnet._finder.link(*zip(*pairs, strict=True)).links
     fields = (
         "p_start",
@@ -195,9 +202,11 @@ def test_links_do_not_depend_on_other_pairs_or_on_chunks(wordnet, monkeypatch, p
         assert len({link[:6] for link in alone}) == len(alone)
 
 
-def test_a_rare_sense_ranks_below_a_common_fact(both):
-    scores = {link.sentence: link.score for link in both("Bruno was born", "The saint died")}
-    assert scores["bruno is an instance of saint"] < scores["born is the opposite of died"]
+def test_the_graph_ranks_a_rare_sense_below_a_common_fact(data):
+    conceptnet = data / "conceptnet" / "assertions-slice.csv.gz"
+    linker = relgrid.Linker(conceptnet=conceptnet, scoring="graph")
+    scores = {link.sentence: link.score for link in linker("Bruno was born", "The saint died")}
+    assert scores["Bruno is a saint"] < scores["born is the opposite of died"]
 
 
 @pytest.mark.parametrize("lists", [substitutions.bats, substitutions.own_lists])

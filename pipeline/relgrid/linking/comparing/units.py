@@ -24,7 +24,8 @@ class Unit(NamedTuple):
 
 
 def _read() -> tuple[dict[str, Unit], dict[str, Unit]]:
-    symbols, names = {}, {}
+    symbols: dict[str, Unit] = {}
+    names: dict[str, Unit] = {}
     with Path(__file__).with_name("units.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             unit = Unit(row["dimension"], float(row["size"]), 32 if "°F" in row["symbols"] else 0)

@@ -103,7 +103,8 @@ def _neighbours(candidates: Candidates, phrases: Array) -> Features:
     def same(a: Array, b: Array) -> Array:
         return (a >= 0) & (b >= 0) & (words.lemma[a] == words.lemma[b])
 
-    features, anchors = {}, []
+    features: Features = {}
+    anchors = []
     for name, step, at in (("before", -1, (p.start, h.start)), ("after", 1, (p.last, h.last))):
         beside = [candidates.context.beside(places, step) for places in at]
         content = [candidates.context.nearest(places, words.is_content, step) for places in at]

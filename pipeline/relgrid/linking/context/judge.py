@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from relgrid.arrays import Array
-from relgrid.linking.context.candidates import Candidates
+from relgrid.linking.context.candidates import Candidates, highest
 from relgrid.linking.context.features import features_of
 from relgrid.linking.context.rows import row_shift
 from relgrid.linking.context.rules import rules
@@ -41,6 +41,8 @@ def judge(
     links = candidates.links
     pushes = {} if single_text else _pushes(candidates)
     fit = 1 / (1 + np.exp(-sum(pushes.values()) - _typical_logit())) if pushes else links.score
+    # The fit is of two words. Among their triples, the graph's order stands.
+    fit = fit * (links.score / highest(candidates.cell, links.score).clip(1e-9)).clip(0.1) ** 0.05
     reasons = _reasons(pushes, fit) if explain else None
     score = fit
     for rule in rules(candidates, fit, is_own, compares, single_text):

@@ -39,7 +39,8 @@ def rules(
     is_alone = np.maximum(lengths[2 * links.pair], lengths[2 * links.pair + 1]) <= 2
     is_contrast = (fit < MIN_SCORE) & _is_contrast(candidates)
     is_only = _is_only_difference(candidates) & ~is_faint
-    are_numerals = candidates.of_terms(is_numeral, bool).all(0)
+    are_numerals = np.logical_and(*candidates.of_terms(is_numeral, bool))
+    is_foreign = np.logical_or(*candidates.of_terms(_is_foreign, bool))
     return [
         Rule("the premise has the word's opposite", is_contrast, lifted),
         Rule("a word is only part of a name", _is_inside_a_name(candidates), doubted),
@@ -47,7 +48,7 @@ def rules(
         Rule("rare senses, and no context", is_faint & (is_alone | single_text), doubted),
         Rule("these words have likelier senses here", _is_rarer_sense(candidates), doubted),
         Rule("numbers are compared instead", are_numerals & compares, 0),
-        Rule("a link across languages", candidates.of_terms(_is_foreign, bool).any(0), lifted),
+        Rule("a link across languages", is_foreign, lifted),
         Rule("an edge of your own graph", is_own, lifted),
     ]
 
@@ -112,7 +113,7 @@ def _is_inside_a_name(candidates: Candidates) -> Array:
     joins[run_starts(words.sentence)] = False
     joins[joins] = [gaps[token] == " " for token in words.token[joins[:-1]].tolist()]
 
-    is_name, can_be_name = candidates.of_terms(_as_a_name, bool).any(0).T
+    is_name, can_be_name = np.logical_or(*candidates.of_terms(_as_a_name, bool)).T
 
     def is_part(end: End) -> Array:
         # The last word of a name often says what it names, as in "Academy Award".
