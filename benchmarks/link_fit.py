@@ -12,7 +12,7 @@ import relgrid
 from benchmarks.common import CACHE, CONCEPTNET, show
 from relgrid.linking.context import judge
 from relgrid.linking.context.features import features_of
-from relgrid.linking.context.words import PairWords
+from relgrid.linking.pair_words import PairWords
 from tests.helpers.alignments import chunks_joined, precision_and_recall, read_alignments
 
 HEADER = """\

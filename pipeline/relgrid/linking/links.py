@@ -12,9 +12,9 @@ from relgrid.linking.comparing.links import AKIN, comparisons
 from relgrid.linking.context.candidates import Candidates, highest
 from relgrid.linking.context.judge import judge
 from relgrid.linking.context.rules import faint, yield_to_comparisons
-from relgrid.linking.context.words import PairWords
 from relgrid.linking.grounding import Grounding, ground
 from relgrid.linking.matching import Matcher
+from relgrid.linking.pair_words import PairWords
 from relgrid.linking.spelling import spelling_links
 from relgrid.linking.tables import Links, Stated
 from relgrid.linking.tables import TooManyLinks as TooManyLinks

@@ -15,6 +15,7 @@ from relgrid.arrays import (
     run_starts,
     stack,
 )
+from relgrid.graph import scores
 from relgrid.graph.store import EDGE, Graph
 from relgrid.linking.grounding import Grounding
 from relgrid.linking.tables import MAX_LINKS, Links, Paths, TooManyLinks
@@ -31,7 +32,8 @@ class Matcher:
     def __init__(self, graph: Graph, settings: LinkSettings, relations: Sequence[Relation]) -> None:
         self.graph, self.settings = graph, settings
         self._relation_ids = text_ids(relation.name for relation in relations)
-        self.triples = TripleFinder(graph, relations, settings)
+        floor = scores.FAINT if settings.scoring == "context" else scores.FLOOR
+        self.triples = TripleFinder(graph, relations, settings, floor)
 
     def match(
         self, grounding: Grounding, premise: Array, hypothesis: Array

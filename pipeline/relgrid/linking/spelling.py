@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from relgrid.arrays import join
-from relgrid.linking.context.words import PairWords
+from relgrid.linking.pair_words import PairWords
 from relgrid.linking.tables import Stated
 
 SHORTEST = 6

@@ -9,7 +9,7 @@ import numpy as np
 from relgrid.arrays import Array
 from relgrid.linking.comparing.pairing import Akin, Compared, Placed, Text, pair_values
 from relgrid.linking.comparing.reading import read_values
-from relgrid.linking.context.words import PairWords
+from relgrid.linking.pair_words import PairWords
 from relgrid.linking.tables import MAX_LINKS, Links, Stated, TooManyLinks
 from relgrid.text.ids import text_id
 

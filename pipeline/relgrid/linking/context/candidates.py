@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from relgrid.arrays import Array, Columns, distinct, offsets_of
-from relgrid.linking.context.words import PairWords
+from relgrid.linking.pair_words import PairWords
 from relgrid.linking.tables import Links
 
 

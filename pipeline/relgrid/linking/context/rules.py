@@ -9,7 +9,7 @@ from relgrid.graph import scores
 from relgrid.graph.store import VERB
 from relgrid.linking.comparing.numbers import is_numeral
 from relgrid.linking.context.candidates import Candidates, End, highest
-from relgrid.linking.context.words import PairWords
+from relgrid.linking.pair_words import PairWords
 from relgrid.linking.tables import Links
 from relgrid.settings.links import MIN_SCORE
 from relgrid.verbalize.usage import usage
