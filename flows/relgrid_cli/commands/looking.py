@@ -25,7 +25,7 @@ def explain(
 ) -> None:
     """
     Args:
-        premise: Text, a JSON object or an HTML table.
+        premise: Text, a JSON object or an HTML table. Alone, it is a name to look up.
         bundle: Link with this bundle's graph and settings.
         dropped: Show the candidates that were dropped too, and why.
         as_json: Print every field of every link as JSON.
@@ -48,6 +48,9 @@ def explain(
     else:
         linker = Linker.from_bundle(bundle, settings.get("cache"))
         language = ",".join(settings.get("hypothesis_language") or ())
+    if hypothesis is None and not linker.links_single_texts:
+        print(linker.describe(premise, language))
+        return
     verdicts = linker.explain(premise, hypothesis, language)
     for remark in linker.remarks(premise, hypothesis or premise, language):
         print(remark, file=sys.stderr)

@@ -15,6 +15,7 @@ from relgrid.analysis.audit import run_audit
 from relgrid.analysis.explain import HEADINGS, verdict_rows
 from relgrid.arrays import Array
 from relgrid.building.linker import Linker
+from relgrid.building.source_counts import source_rows, source_warnings
 from relgrid.bundle import grid_html
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
@@ -86,6 +87,8 @@ def report_html(bundle: Bundle, name: str, linker: Linker | None, shows_dropped:
         manifest=bundle.manifest,
         coverage=coverage,
         relations=_relations(bundle, uses),
+        source_rows=source_rows(bundle.manifest),
+        source_warnings=list(source_warnings(bundle.manifest)),
         audit=run_audit(bundle),
         examples=examples,
         headings=HEADINGS,

@@ -117,7 +117,7 @@ def link_tables(finder: LinkFinder, pairs: pa.Table) -> tuple[dict[str, pa.Table
     }
     tables = {
         "examples": pa.table(texts | made | columns),
-        "triples": _triples(words),
+        "triples": _triples(words, finder.graph),
         "sentences": pa.table(sentences),
     }
     return tables, {
@@ -127,6 +127,7 @@ def link_tables(finder: LinkFinder, pairs: pa.Table) -> tuple[dict[str, pa.Table
             "links": links.size,
             "questions": len(pairs["group"].drop_null().unique()) if "group" in columns else 0,
         },
+        "source_links": finder.graph.count_by_source(links.source),
         "languages": {
             code: {
                 "pairs": total,
@@ -156,13 +157,19 @@ def struct_lists(counts: Array, columns: list[Array], kind: pa.StructType) -> pa
     )
 
 
-def _triples(words: Verbalized) -> pa.Table:
+def _triples(words: Verbalized, graph: Graph) -> pa.Table:
     triples = words.triples
     columns = [
         triples.triple_id, words.heads, words.relations, words.tails, *words.languages,
         triples.weight, triples.hops, words.via, words.sources, words.sentences,
     ]  # fmt: skip
     table = pa.table(columns, schema=schema.TRIPLES)
-    if words.backward_sentences is None:
-        return table
-    return table.append_column("backward_sentence", pa.array(words.backward_sentences, pa.string()))
+    optional = {
+        "head_id": graph.node_ids(triples.head),
+        "tail_id": graph.node_ids(triples.tail),
+        "backward_sentence": words.backward_sentences,
+    }
+    for name, texts in optional.items():
+        if texts is not None:
+            table = table.append_column(name, pa.array(texts, pa.string()))
+    return table

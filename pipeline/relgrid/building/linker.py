@@ -23,6 +23,7 @@ from relgrid.inputs.languages import unexpected_scripts
 from relgrid.inputs.tables.sources import inline_table
 from relgrid.inputs.tables.wording import premise_of
 from relgrid.linking.links import Linked, LinkFinder
+from relgrid.linking.lookup import describe_name
 from relgrid.linking.spec import LinkSpec
 from relgrid.linking.verbalized import verbalize
 from relgrid.runtime.cache import Cache
@@ -164,10 +165,18 @@ class Linker:
             verdicts.append(Verdict(link, row in kept, reason))
         return verdicts
 
+    @property
+    def links_single_texts(self) -> bool:
+        return self._finder.settings.single_text
+
+    def describe(self, name: str, language: str | None = None) -> str:
+        """Return what the graph knows under one name."""
+        return describe_name(self._finder.graph, name, *self._languages(language))
+
     def _texts(
         self, premise: str | Mapping[str, Any], hypothesis: str | None, language: str | None
     ) -> tuple[str, str]:
-        if not self._finder.settings.single_text:
+        if not self.links_single_texts:
             if hypothesis is None:
                 raise RelgridError("Pass a hypothesis too, or link one text with --single-text.")
             return self.premise(premise, hypothesis, language), hypothesis
