@@ -1,6 +1,6 @@
 import pytest
 
-from relgrid.inputs.pairs import pair_layout
+from relgrid.inputs.columns import pair_layout
 from relgrid.inputs.splits import find_splits
 from relgrid.settings.reading import ReadSettings
 

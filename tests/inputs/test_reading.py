@@ -11,9 +11,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from relgrid import RelgridError
+from relgrid.inputs.columns import pair_layout
 from relgrid.inputs.folder_names import file_split
 from relgrid.inputs.formats.records import read_records
-from relgrid.inputs.pairs import pair_layout
 from relgrid.settings.reading import ReadSettings
 
 ROWS = [("NA", 'He said "no", twice', "entailment"), ("None", "café\n2", "contradiction")]

@@ -38,7 +38,7 @@ class Audit:
     notes: list[str] = field(default_factory=list)
 
     def probes(self) -> list[str]:
-        return max(map(list, self.results.values()), key=len)
+        return max(map(list, self.results.values()), key=len, default=[])
 
     def is_shortcut(self, split: str, probe: str) -> bool:
         """Return whether it clearly beats chance and (if another probe) the majority label."""
@@ -64,12 +64,16 @@ class Audit:
 
 
 def run_audit(bundle: Bundle) -> Audit:
+    if bundle.is_regression:
+        return Audit(notes=["The labels are real numbers, and the probes choose among classes."])
     audit, questions = Audit(), bundle.has_questions
     loaded = {name: load_items(split, questions) for name, split in bundle.items()}
     splits = {name: items for name, items in loaded.items() if items}
     audit.notes.extend(f"{name} has no labels." for name in loaded if name not in splits)
     known = splits.get("train")
     wanted: tuple[probes.Probe, ...] = FOR_QUESTIONS if questions else FOR_PAIRS
+    if bundle.manifest["linker"].get("single_text"):  # Its hypothesis is all there is to read.
+        wanted = tuple(probe for probe in wanted if probe is not probes.hypothesis_only)
     if obstacle := _obstacle(known, len(bundle.labels), len(splits)):
         names = ", ".join(probe.__name__ for probe in wanted if probe in LEARNED)
         audit.notes.append(f"Not run: {names}. {obstacle}")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +19,7 @@ from relgrid.linking.spec import LinkSpec
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.hub import Pretrained, find_model, is_english_only
 from relgrid.runtime.places import cache_hint
+from relgrid.runtime.remote import Place
 from relgrid.runtime.runner import Runner
 from relgrid.settings.links import LinkSettings
 from relgrid.verbalize.relations import relation_table
@@ -28,7 +29,7 @@ log = logging.getLogger("relgrid")
 
 @dataclass(frozen=True)
 class Plan:
-    out: Path
+    out: Place
     data: Data
     spec: LinkSpec
     graph: Path
@@ -47,6 +48,7 @@ class Plan:
             "sources": read_notes(self.graph)["sources"],
             "graph": self.spec.graph,
             "labels": self.data.labels,
+            "label_type": self.data.label_type,
             **self.spec.to_entries(),
         }
 
@@ -62,7 +64,10 @@ def make_plan(job: BuildJob, runner: Runner, cache: Cache, is_rebuild: bool) -> 
             _require_multilingual(model, job)
         encoding = Encoding.of(model, job.encoder, cache)
         log.info("Encoder %s, device %s", model.name, _device(encoding, job, is_rebuild))
-    data = runner.one("read", partial(read_data, job.reading, cache))
+    reading = replace(job.reading, single_text=linker.single_text or None)
+    data = runner.one("read", partial(read_data, reading, cache))
+    if data.is_single:
+        linker = linker.model_copy(update={"single_text": True, "premise_language": "same"})
     if encoding and data.has_unexpected_script:
         _require_multilingual(encoding.model, job)
     if job.facts:
@@ -80,7 +85,8 @@ def make_plan(job: BuildJob, runner: Runner, cache: Cache, is_rebuild: bool) -> 
         encoding.describe() if encoding else None,
         facts.describe() if facts else None,
     )
-    noted = job.reading.settings.model_dump(exclude={"tables"}) | {"preset": linker.preset}
+    noted = reading.settings.model_dump(exclude={"tables", "label_files"})
+    noted |= {"label_type": data.label_type, "answers": data.answers, "preset": linker.preset}
     return Plan(job.out, data, spec, graph, encoding, facts, noted, job.with_graph)
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 
 from relgrid.bundle.manifest_types import Manifest
+from relgrid.runtime.remote import Place
 
 
 @dataclass(frozen=True)
 class Summary:
-    out: Path
+    out: Place
     seconds: dict[str, float]
     remarks: list[str]
     manifest: Manifest

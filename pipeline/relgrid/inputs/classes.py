@@ -8,11 +8,14 @@ from pathlib import Path
 from relgrid.bundle.labels import NLI, NUMBER, label_key
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs.labels import spell_labels
+from relgrid.inputs.scores import as_number
 
 MAX_CHECKED = 200
 """With more labels than this, a rare one is nothing strange."""
 RARE, COMMON = 0.02, 0.1
 """Shares of the labelled pairs."""
+MAX_GRADES = 20
+"""Whole numbers in a column of scores are classes, unless there are more than this."""
 _MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "hidden"}
 
 
@@ -30,6 +33,32 @@ class LabelCensus:
             counts = self.by_file[path] = Counter()
         counts[label] += 1
         self.first_rows.setdefault(label, (path, row))
+
+    def are_real(self, are_scores: bool) -> bool:
+        """Return whether the labels are measured. `are_scores` is what their column's name says."""
+        numbers = {label: as_number(label) for label in self.first_rows}
+        found = {number for number in numbers.values() if number is not None} - {-1}
+        words = [w for w, n in numbers.items() if n is None and label_key(w) not in _MISSING]
+        if len(words) >= len(found):
+            return False
+        if all(number.is_integer() for number in found):
+            return are_scores and len(found) > MAX_GRADES
+        return are_scores or len(found) > 2
+
+    def missing_scores(self) -> list[str]:
+        """Return the typed labels that mean "no score", once all others are seen to be numbers."""
+        missing = [label for label in self.first_rows if label_key(label) in _MISSING]
+        for label in self.first_rows:
+            if label not in missing and as_number(label) is None:
+                raise self._error(
+                    label, f"the label {label[:80]!r} is not plainly a number. Write it as 4.75, "
+                    "or pass --label-type class."
+                )  # fmt: skip
+        # Hugging Face gives every pair of an unlabelled split -1.
+        scored = (c for c in self.by_file.values() if any(as_number(n) != -1 for n in c))
+        if not any(as_number(label) == -1 for counts in scored for label in counts):
+            missing += [label for label in self.first_rows if as_number(label) == -1]
+        return missing
 
     def classes(self, known: Collection[str]) -> dict[str, str]:
         """Return the class of each typed label that has one. `known` labels are never doubted."""

@@ -1,18 +1,19 @@
 """One file's records as pairs."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.errors import RelgridError, row_error
-from relgrid.inputs import questions
-from relgrid.inputs.formats.layout import Layout, Record, cell_text, name_key
-from relgrid.inputs.formats.records import read_records
+from relgrid.inputs import kinds
+from relgrid.inputs.answers import Numbering
+from relgrid.inputs.files import PairFile
+from relgrid.inputs.formats.layout import Record, cell_text, is_among, name_key
 from relgrid.inputs.labels import read_label, same_label
 from relgrid.inputs.languages import require_english, row_language
+from relgrid.inputs.questions import choices_of, is_question
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.tables.sources import (
     find_table,
@@ -25,26 +26,7 @@ from relgrid.inputs.tables.wording import Span, premise_of
 from relgrid.settings.reading import ReadSettings
 from relgrid.text.tokens import check_size
 
-_TABLE_COLUMNS = ("table_id", "table", "table_file")
-_GOLD_COLUMNS = ("gold", "true_label", "ground_truth")
-_NAMES = {
-    "premise": (
-        "premise", "sentence1", "sentence_A", "text_a", "text1", "question1", "#1 String",
-        *_TABLE_COLUMNS, "context", *questions.STEM_COLUMNS, "first",
-    ),
-    "hypothesis": (
-        "hypothesis", "sentence2", "sentence_B", "text_b", "text2", "question2", "#2 String",
-        "sentence", *questions.COLUMNS, "second",
-    ),
-    "label": (
-        "gold_label", "label", "entailment_judgment", "entailment_label", "is_duplicate", "Quality",
-        "answer_key", *_GOLD_COLUMNS,
-    ),
-    "id": ("id", "pair_id", "uid", "guid", "idx", "index"),
-    "annotator_labels": ("annotator_labels",),
-    "language": ("language", "lang"),
-    "gold_fact": ("gold_fact", "fact1"),
-}  # fmt: skip
+_BLANK = re.compile(r"(?<!\w)_++(?!\w)|\[(?:MASK|BLANK)\]|<mask>|@placeholder")
 _ANNOTATORS = [f"label{number}" for number in range(1, 6)]
 
 
@@ -60,27 +42,18 @@ class Pair(NamedTuple):
     extra: dict[str, Any]
     row: int
     group: str | None = None
+    is_single: bool = False
+    """Whether premise and hypothesis are one text, to be linked within itself."""
 
 
-def pair_layout(settings: ReadSettings, likely: Mapping[str, str] | None = None) -> Layout:
-    chosen = {
-        role: (name,)
-        for role in ("premise", "hypothesis", "label", "id")
-        if (name := getattr(settings, f"{role}_column"))
-    }
-    first = {role: (name, *_NAMES[role]) for role, name in (likely or {}).items()} | chosen
-    names = first | {role: names for role, names in _NAMES.items() if role not in first}
-    remedy = "Name yours with --premise-column, --hypothesis-column, --label-column or --id-column."
-    required = ["premise", "hypothesis", *(["id"] if settings.id_column else [])]
-    return Layout(names, required, remedy, settings.quotes, settings.sheet)
-
-
-def read_pairs(path: Path, reading: Reading, table_names: set[str]) -> Iterator[list[Pair]]:
+def read_pairs(
+    file: PairFile, reading: Reading, numbering: Numbering, table_names: set[str]
+) -> Iterator[list[Pair]]:
     """Yield each record's pairs: one, or one for each choice of a question, all with its id.
 
     The names of the table files that they use are added to `table_names`.
     """
-    settings, style = reading.settings, reading.table_style
+    path, settings, style = file.path, reading.settings, reading.table_style
     folders = table_folders(path, settings.tables)
 
     @lru_cache(maxsize=4096)
@@ -94,42 +67,46 @@ def read_pairs(path: Path, reading: Reading, table_names: set[str]) -> Iterator[
             "Pass its folder with --tables, or --tables none if the premise is plain text."
         )
 
-    for record in read_records(path, pair_layout(settings, reading.likely_columns)):
+    named_label = file.layout.chosen.get("label") or file.layout.likely.get("label")
+    ways = partial(numbering.ways, file)
+    for record in file.records():
         try:
             if reading.languages.foreign:
                 record.roles["language"] = row_language(record, path, reading)
             elif "language" in record.roles and not reading.is_language_named:
                 require_english(record)
-            yield _pairs(record, reading, from_file)
+            if not (named_label and _is_named(record, named_label)):
+                _require_one_label(record, settings)
+            pair = _pair(record, reading, from_file)
+            yield _checked(
+                _choices(pair, record, settings, ways) if is_question(record) else [pair]
+            )
         except (ValueError, RelgridError) as error:
             raise row_error(path, record.row, error) from None
 
 
-def is_question(record: Record) -> bool:
-    return _is_among(record.columns["hypothesis"], questions.COLUMNS)
-
-
-def _pairs(
-    record: Record,
-    reading: Reading,
-    from_file: Callable[[str], tuple[str, list[Span]]],
-) -> list[Pair]:
+def _pair(
+    record: Record, reading: Reading, from_file: Callable[[str], tuple[str, list[Span]]]
+) -> Pair:
+    """Return the record's pair. That of a question has no hypothesis yet."""
     settings, cells, extra = reading.settings, record.roles, record.others
-    value, column = cells["premise"], record.columns["premise"]
-    may_be_table = settings.tables != "none"
-    if may_be_table and (table := inline_table(value)) is not None:
-        premise, rows = premise_of(table, reading.table_style)
+    rows = None
+    if "text" in cells:
+        premise = hypothesis = _single_text(record)
     else:
-        premise, rows = _text(value, "premise"), None
-        if may_be_table and (_is_among(column, _TABLE_COLUMNS) or is_file_name(premise)):
-            extra[column] = premise
-            premise, rows = from_file(premise.strip())
-    if "marker" in extra and "label" not in cells and column == "first":
-        cells["label"] = extra.pop("marker")
-    if "label" in cells and extra and not _is_named("label", record, reading):
-        _require_one_label(record, settings)
-    gold_fact = _text(cells.get("gold_fact"), "gold fact").strip() or None
-    has_choices = is_question(record)
+        hypothesis = _text(cells.get("hypothesis"), "hypothesis")
+        role = "blank" if "blank" in cells else "premise"
+        value, column = cells[role], record.columns[role]
+        may_be_table = settings.tables != "none"
+        if may_be_table and (table := inline_table(value)) is not None:
+            premise, rows = premise_of(table, reading.table_style)
+        else:
+            premise = _text(value, "premise")
+            if may_be_table and (is_among(column, kinds.TABLES) or is_file_name(premise)):
+                extra[column] = premise
+                premise, rows = from_file(premise.strip())
+    if isinstance(cells.get("label"), list | dict) and _may_have_tags(record):
+        extra[record.columns["label"]] = cells.pop("label")
     votes = cells.get("annotator_labels")
     if isinstance(votes, str):
         votes = re.findall(r"[^\s,;|'\"\[\]]+", votes)
@@ -138,23 +115,41 @@ def _pairs(
     if votes is not None:
         votes = votes if isinstance(votes, list) else [votes]
         votes = [label for vote in votes if (label := read_label(vote, settings.label_names))]
-    pair = Pair(
+    return Pair(
         (cell_text(cells.get("id")) or "").strip() or None,
         premise,
-        "" if has_choices else _text(cells["hypothesis"], "hypothesis"),
+        hypothesis,
         read_label(cells.get("label"), settings.label_names),
         rows,
         votes,
         cell_text(cells.get("language")) or None,
-        gold_fact,
+        _text(cells.get("gold_fact"), "gold fact").strip() or None,
         extra,
         record.row,
+        is_single="text" in cells,
     )
-    adds_stem = has_choices and not _is_named("premise", record, reading)
-    pairs = _choices(pair, cells["hypothesis"], settings, adds_stem) if has_choices else [pair]
+
+
+def _single_text(record: Record) -> str:
+    """Return the text. Tokens are joined by spaces, and are also kept, to go with their tags."""
+    value = record.roles["text"]
+    if isinstance(value, list) and all(isinstance(token, str) for token in value):
+        record.others[record.columns["text"]] = value
+        return " ".join(value)
+    return _text(value, "text")
+
+
+def _may_have_tags(record: Record) -> bool:
+    """Return whether a list in the label's column is tags to carry along, and not a fault."""
+    return "text" in record.roles or not (
+        is_question(record) or is_among(record.columns["label"], kinds.LABELS)
+    )
+
+
+def _checked(pairs: list[Pair]) -> list[Pair]:
     for pair in pairs:
         check_size(pair.premise, pair.hypothesis)
-        for text in (pair.premise, pair.hypothesis, gold_fact or ""):
+        for text in (pair.premise, pair.hypothesis, pair.gold_fact or ""):
             if not text.isascii() and _has_surrogate(text):
                 raise ValueError(
                     "the text has half of a \\u surrogate pair. Mend or delete the escape."
@@ -162,15 +157,15 @@ def _pairs(
     return pairs
 
 
-def _is_named(role: str, record: Record, reading: Reading) -> bool:
-    """Return whether a user chose the role's column, now or for a run's training data."""
-    name = getattr(reading.settings, f"{role}_column") or reading.likely_columns.get(role)
-    return name is not None and _is_among(record.columns[role], (name,))
+def _is_named(record: Record, name: str) -> bool:
+    """Return whether a user chose the label's column, now or for a run's training data."""
+    return name.isdigit() or is_among(record.columns.get("label", ""), (name,))
 
 
 def _require_one_label(record: Record, settings: ReadSettings) -> None:
     """Refuse a row whose label differs from its gold column: either may be a model's answer."""
-    column = record.columns["label"]
+    if not (record.others and (column := record.columns.get("label"))):
+        return
     for name in _gold_rivals(column, tuple(record.others)):
         if not isinstance(value := record.others[name], list | dict):
             label, gold = (
@@ -186,29 +181,44 @@ def _require_one_label(record: Record, settings: ReadSettings) -> None:
 @lru_cache
 def _gold_rivals(column: str, others: tuple[str, ...]) -> list[str]:
     is_gold = name_key(column) == "goldlabel"
-    return [] if is_gold else [name for name in others if _is_among(name, _GOLD_COLUMNS)]
+    return [] if is_gold else [name for name in others if is_among(name, kinds.GOLD)]
 
 
-def _choices(question: Pair, value: Any, settings: ReadSettings, adds_stem: bool) -> list[Pair]:
-    """Return a pair for each choice, with its key in `extra`. A question follows its passage."""
-    extra, choices = dict(question.extra), questions.read_choices(value)
-    names = {name_key(name): name for name in extra}
-    premise, answer = question.premise, question.label
-    stems = [name for name in extra if _is_among(name, questions.STEM_COLUMNS)]
-    if stems and adds_stem:
-        premise = f"{premise} {_text(extra.pop(stems[0]), 'question')}".strip()
-    if answer is None and "answer" in names:
-        answer = read_label(extra.pop(names["answer"]), settings.label_names)
-    right = answer and choices.right(answer, bool(settings.label_names))
+def _choices(
+    question: Pair, record: Record, settings: ReadSettings, ways: Callable[[], Collection[str]]
+) -> list[Pair]:
+    """Return a pair for each choice, with its key and its own fields in `extra`."""
+    cells, choices = record.roles, choices_of(record)
+    parts = [_text(cells[role], role) for role in kinds.PREMISE_PARTS if role in cells]
+    parts = [kinds.QUESTION_WORDINGS.get(part.strip().lower(), part) for part in parts]
+    premise = " ".join([question.premise, *parts]).strip() if parts else question.premise
+    extra, ending = question.extra, ""
+    if "blank" in cells and len(around := _BLANK.split(premise)) == 2:
+        # As in WinoGrande's own baseline, the choice and the rest go on from the words before.
+        extra = extra | {record.columns["blank"]: question.premise}
+        premise, ending = around[0].strip() or premise, around[1]
+    if "right choice" in cells:
+        given = cell_text(cells["right choice"])
+        right = next((key for key, text in choices.texts.items() if text == given), None)
+    else:
+        right = question.label and choices.right(question.label, bool(settings.label_names), ways)
     return [
         question._replace(
             premise=premise,
-            hypothesis=text,
+            hypothesis=text + ending,
             label=right and (CORRECT if key == right else INCORRECT),
-            extra=extra | {"choice": key},
+            extra=extra | _apart(choices.fields[key], extra) | {"choice": key},
         )
         for key, text in choices.texts.items()
     ]
+
+
+def _apart(fields: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    """Return a choice's fields under names that its question's columns do not have."""
+    return {
+        f"choice_{name}" if name in extra or name == "choice" else name: value
+        for name, value in fields.items()
+    }
 
 
 @lru_cache(maxsize=64)
@@ -218,11 +228,6 @@ def _has_surrogate(text: str) -> bool:
     Cached, as a table recurs row after row.
     """
     return bool(re.search("[\ud800-\udfff]", text))
-
-
-@lru_cache
-def _is_among(column: str, names: tuple[str, ...]) -> bool:
-    return name_key(column) in map(name_key, names)
 
 
 def _text(value: Any, role: str) -> str:

@@ -1,12 +1,10 @@
 """Read the inputs once, as a stream, into cached shards of pairs."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,31 +12,25 @@ import pyarrow.parquet as pq
 
 from relgrid.arrays import offsets_of
 from relgrid.bundle.manifest_types import InputEntry
-from relgrid.bundle.schema import OPTIONAL_COLUMNS, TEXT_COLUMNS
 from relgrid.errors import RelgridError
 from relgrid.inputs import extras
-from relgrid.inputs.classes import LabelCensus
+from relgrid.inputs.addresses import fetch_inputs
+from relgrid.inputs.files import PairFile, find_files, with_one_label_column
 from relgrid.inputs.folder_names import path_language
-from relgrid.inputs.formats.layout import MissingColumn
-from relgrid.inputs.formats.records import read_records
 from relgrid.inputs.labels import in_order
-from relgrid.inputs.languages import ScriptCheck
-from relgrid.inputs.pairs import Pair, pair_layout, read_pairs
 from relgrid.inputs.reading import Reading
-from relgrid.inputs.splits import find_splits
+from relgrid.inputs.scores import spell_score
+from relgrid.inputs.shard_writer import ShardWriter
 from relgrid.inputs.tables.sources import (
     find_table,
     table_folders,
 )
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.digests import digest, file_digest, require_unchanged
-from relgrid.settings.reading import ReadSettings
-from relgrid.text.ids import text_id
 
-VERSION = 3
+VERSION = 4
 SHARD_PAIRS = 8_192
 SHARD_CHARACTERS = 6_000_000
-_COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -53,9 +45,13 @@ class Shard:
         notes, folder = read_notes(self.path.parent), self.path.parent
         stored = pq.ParquetFile(self.path).read().combine_chunks()
         columns = {name: stored[name].chunk(0) for name in notes["columns"]}
+        spellings = notes["spellings"]
+        if (missing := notes["missing_scores"]) is not None:
+            votes = columns.get("annotator_labels")
+            found = {*columns["label"].to_pylist(), *(votes.values.to_pylist() if votes else ())}
+            spellings = {label: spell_score(label) for label in found - {None, *missing}}
         typed, named = (
-            pa.array(list(part), pa.string())
-            for part in (notes["spellings"], notes["spellings"].values())
+            pa.array(list(part), pa.string()) for part in (spellings, spellings.values())
         )
         columns["label"] = named.take(pc.index_in(columns["label"], typed))
         if (votes := columns.get("annotator_labels")) is not None:
@@ -82,18 +78,33 @@ class Data:
     has_unexpected_script: bool
     remarks: list[str]
     """What the summary should say about the pairs."""
+    label_type: Literal["class", "real"]
+    """Real numbers have no `labels`."""
+    is_single: bool
+    """Whether each row is one text, which is both its premise and its hypothesis."""
+    answers: str
+    """How numbered answers were read, as the setting has it."""
 
 
 def read_data(reading: Reading, cache: Cache) -> Data:
-    settings, layout = reading.settings, pair_layout(reading.settings, reading.likely_columns)
-    splits = find_splits(reading.inputs, layout, reading.languages.hypothesis_language)
-    inputs: dict[str, list[InputEntry]] = {
-        split: [{"name": path.name, "sha256": file_digest(path)} for path in paths]
-        for split, paths in splits.items()
-    }
-    files = [path for paths in splits.values() for path in paths]
+    with fetch_inputs(reading, cache) as fetched:
+        return _read(find_files(reading, fetched), reading, cache)
+
+
+def _read(splits: dict[str, list[PairFile]], reading: Reading, cache: Cache) -> Data:
+    settings, pair_files = reading.settings, list(chain(*splits.values()))
+    files = [file.path for file in pair_files]
+    label_files = [file.labels for file in pair_files if file.labels]
+    digests = {path: file_digest(path) for path in files + label_files}
+
+    def entry(path: Path, labels: Path | None = None) -> InputEntry:
+        about: InputEntry = {"name": path.name, "sha256": digests[path]}
+        return about | {"labels": entry(labels)} if labels else about
+
+    inputs = {split: [entry(f.path, f.labels) for f in found] for split, found in splits.items()}
     languages = [path_language(path) for path in files if reading.languages.foreign]
-    key = digest(VERSION, list(inputs.items()), reading.cache_key(), languages)
+    class_names = [file.class_names for file in pair_files]
+    key = digest(VERSION, list(inputs.items()), reading.cache_key(), languages, class_names)
 
     def tables_digest(names: list[list[str]]) -> str:
         hashed = hashlib.sha256()
@@ -105,9 +116,10 @@ def read_data(reading: Reading, cache: Cache) -> Data:
         return hashed.hexdigest()
 
     def make(folder: Path) -> dict[str, Any]:
-        notes = _ShardWriter(folder, reading).write(splits)
-        for path, about in zip(files, chain(*inputs.values()), strict=True):
-            require_unchanged(path, about["sha256"])
+        writer = ShardWriter(folder, reading, with_one_label_column(splits))
+        notes = writer.write(SHARD_PAIRS, SHARD_CHARACTERS)
+        for path, sha256 in digests.items():
+            require_unchanged(path, sha256)
         return notes | {"tables_digest": tables_digest(notes["tables"])}
 
     # Which table files count is known only after a first reading.
@@ -116,7 +128,12 @@ def read_data(reading: Reading, cache: Cache) -> Data:
     if (current := tables_digest(notes["tables"])) != notes["tables_digest"]:
         folder = cache.entry("pairs", digest(key, current), make)
         notes = read_notes(folder)
-    shared = notes["columns"], notes["spellings"], file_digest(folder / "extra")
+    shared = (
+        notes["columns"],
+        notes["spellings"],
+        notes["missing_scores"],
+        file_digest(folder / "extra"),
+    )
     shards = [
         Shard(split, folder / name, digest(sha256, shared))
         for split, name, sha256 in notes["shards"]
@@ -128,129 +145,25 @@ def read_data(reading: Reading, cache: Cache) -> Data:
         remarks.append(finding)
     if empty := notes["empty_texts"]:
         remarks.append(f"{empty:,} pair(s) with an empty premise or hypothesis were kept")
-    if not notes["spellings"] and (others := _extra_type(folder).names):
+    is_real = notes["missing_scores"] is not None
+    if not (notes["spellings"] or is_real) and (others := _extra_type(folder).names):
         remarks.append(
             f"No pair has a label. If one of the columns {', '.join(others[:8])} has them, name it "
             "with --label-column."
         )
-    return Data(shards, in_order(notes["spellings"].values()), inputs, current, strange, remarks)
-
-
-def _check_label_column(files: list[Path], settings: ReadSettings) -> list[str]:
-    """Return a remark for each file without the named label column. Some file must have it."""
-    if not (name := settings.label_column):
-        return []
-    firsts = {path: next(read_records(path, pair_layout(settings)), None) for path in files}
-    lacking = {
-        path: first for path, first in firsts.items() if first and "label" not in first.roles
-    }
-    if len(lacking) == len(firsts):
-        columns = ", ".join(map(repr, list(lacking[files[0]].others)[:20])) or "none"
-        raise MissingColumn(
-            f"{files[0]} has no column {name!r}, nor has any other input. Its other columns are: "
-            f"{columns}. Name one with --label-column."
-        )
-    return [f"{path.name} has no column {name!r}, so its pairs have no label" for path in lacking]
+    labels, is_single = in_order(notes["spellings"].values()), notes["is_single"]
+    return Data(
+        shards,
+        labels,
+        inputs,
+        current,
+        strange,
+        remarks,
+        "real" if is_real else "class",
+        is_single,
+        notes["answers"],
+    )
 
 
 def _extra_type(folder: Path) -> pa.Schema:
     return pa.ipc.read_schema(pa.py_buffer((folder / "extra").read_bytes()))
-
-
-class _ShardWriter:
-    def __init__(self, folder: Path, reading: Reading) -> None:
-        self.folder, self.reading, self.settings = folder, reading, reading.settings
-        self.shards: list[tuple[str, str, str]] = []
-        self.tables: list[set[str]] = []
-        self.labels = LabelCensus()
-        self.filled: Counter[str] = Counter()
-        self.extra_types: dict[str, pa.DataType] = {}
-        self.empty_texts = 0
-        self.unexpected_scripts: list[tuple[str, bool]] = []
-
-    def write(self, splits: dict[str, list[Path]]) -> dict[str, Any]:
-        remarks = _check_label_column(list(chain(*splits.values())), self.settings)
-        for split, paths in splits.items():
-            for batch in _batches(self._pairs(split, paths)):
-                self._write_shard(split, batch)
-        (self.folder / "extra").write_bytes(pa.schema(self.extra_types).serialize())
-        return {
-            "shards": self.shards,
-            "columns": [name for name in _COLUMNS if name in TEXT_COLUMNS or self.filled[name]],
-            "spellings": self.labels.classes(self.settings.labels),
-            "remarks": [*remarks, *self.labels.remarks],
-            "tables": list(map(sorted, self.tables)),
-            "empty_texts": self.empty_texts,
-            "unexpected_scripts": self.unexpected_scripts,
-        }
-
-    def _pairs(self, split: str, paths: list[Path]) -> Iterator[list[Pair]]:
-        """Yield each record's pairs, with ids that are unique in the split."""
-        taken: set[int] = set()
-        numbers = count()
-
-        def unique(name: str, number: int) -> str:
-            while (hashed := text_id(name)) in taken:
-                name = f"{name}#{number}"
-            taken.add(hashed)
-            return name
-
-        for path in paths:
-            before = len(taken)
-            self.tables.append(set())
-            records = read_pairs(path, self.reading, self.tables[-1])
-            scripts = ScriptCheck(path, self.reading.languages)
-            for pairs, number in zip(records, numbers, strict=False):
-                scripts.add(pairs[0].premise, pairs[0].hypothesis, pairs[0].language)
-                for pair in pairs:
-                    if pair.label:
-                        self.labels.add(pair.label, path, pair.row)
-                name = unique(pairs[0].id or f"{split}-{number}", number)
-                if len(pairs) > 1:
-                    yield [
-                        pair._replace(
-                            id=unique(f"{name}-{pair.extra['choice']}", number), group=name
-                        )
-                        for pair in pairs
-                    ]
-                else:
-                    yield pairs if name is pairs[0].id else [Pair(name, *pairs[0][1:])]
-            if len(taken) == before:
-                raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
-            self.unexpected_scripts += scripts.findings()
-
-    def _write_shard(self, split: str, pairs: list[Pair]) -> None:
-        values = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))
-        columns = {name: pa.array(values[name], kind) for name, kind in _COLUMNS.items()}
-        self.filled.update(
-            {name: len(column) - column.null_count for name, column in columns.items()}
-        )
-        self.labels.votes.update(columns["annotator_labels"].values.unique().to_pylist())
-        self.empty_texts += sum(
-            not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs
-        )
-        if extra := extras.extra_columns(values["extra"]):
-            columns["extra"] = pa.StructArray.from_arrays(extra.values(), list(extra))
-            for name, column in extra.items():
-                self.extra_types[name] = extras.widen(
-                    self.extra_types.get(name, pa.null()), column.type
-                )
-        path = self.folder / f"{len(self.shards):06}.parquet"
-        pq.write_table(pa.table(columns), path, compression="lz4", write_statistics=False)
-        self.shards.append((split, path.name, file_digest(path)))
-
-
-def _batches(records: Iterable[list[Pair]]) -> Iterator[list[Pair]]:
-    """Yield the pairs of each shard. A question's choices stay together."""
-    batch: list[Pair] = []
-    size = 0
-    for pairs in records:
-        batch += pairs
-        for pair in pairs:
-            size += len(pair.premise) + len(pair.hypothesis) + len(pair.gold_fact or "")
-            size += extras.extra_size(pair.extra) if pair.extra else 0
-        if len(batch) >= SHARD_PAIRS or size > SHARD_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

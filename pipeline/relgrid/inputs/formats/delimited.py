@@ -2,13 +2,14 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from relgrid.errors import row_error
-from relgrid.inputs.formats.layout import HEADER_WITHIN, Layout, Record
+from relgrid.inputs.formats.layout import HEADER_WITHIN, SAMPLE_ROWS, Layout, Record, Row
 from relgrid.inputs.formats.text import MAX_LINE, read_lines
 
 SEPARATORS = "\t,;|"
@@ -27,17 +28,57 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
     }
     separator = min(headers, key=lambda s: (layout.distance(headers[s][1]), headers[s][0]))
     above, names = headers[separator]
+    if layout.needs_content(names):
+        yield from _by_content(path, layout, top)
+        return
     header = layout.bind(path, above + 1, names)
-    quoted = layout.quotes == "csv" or (
-        layout.quotes == "auto" and (separator != "\t" or _tabs_are_quoted(path, above))
-    )
+    quoted = _is_quoted(path, layout, separator, above, has_header=True)
     spaced = f"{separator} " in top[above]
     yield from header.records(_rows(path, above + 1, separator, quoted, spaced))
 
 
-def _rows(
-    path: Path, skip: int, separator: str, quoted: bool, spaced: bool
-) -> Iterator[tuple[int, list[str]]]:
+def _by_content(path: Path, layout: Layout, top: list[str]) -> Iterator[Record]:
+    """Yield the records of a file that may have no header."""
+    lines = [line for line in top if line.strip()]
+    separator = _steadiest_separator(lines, is_csv=".csv" in path.name.lower())
+    above = next((n for n, line in enumerate(top) if separator in line), 0)
+    quoted = _is_quoted(path, layout, separator, above, has_header=False)
+    spaced = separator != "\t" and _is_spaced(lines, separator)
+    sample = list(islice(_rows(path, 0, separator, quoted, spaced), SAMPLE_ROWS))
+    skip, header = layout.bind_by_content(path, sample)
+    # STS-B's later rows have more notes than its first. A comma more would be a text's own.
+    may_add_notes = separator == "\t" and header.is_guessed and len(header.unnamed) > 2
+    yield from header.records(_rows(path, skip, separator, quoted, spaced), may_add_notes)
+
+
+def _steadiest_separator(lines: list[str], is_csv: bool) -> str:
+    """Return the separator that parts most lines alike, or a tab. A sentence's commas are none."""
+    if 2 * sum("\t" in line for line in lines) >= len(lines):
+        return "\t"
+    steadiness = {"\t": (len(lines) // 3, False, 0)}
+    for separator in SEPARATORS[1:]:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator))
+        is_spaced = _is_spaced(lines, separator)
+        for width, count in widths.items():
+            if width > 1 and (not is_spaced or (is_csv and width > 2)):
+                found = count, not is_spaced, width
+                steadiness[separator] = max(found, steadiness.get(separator, found))
+    return max(steadiness, key=steadiness.__getitem__)
+
+
+def _is_spaced(lines: list[str], separator: str) -> bool:
+    """Return whether, in most lines that have the separator, a space always follows it."""
+    tight = sum(bool(re.search(rf"{re.escape(separator)}(?! )", line)) for line in lines)
+    return 2 * tight < sum(separator in line for line in lines)
+
+
+def _is_quoted(path: Path, layout: Layout, separator: str, above: int, has_header: bool) -> bool:
+    if layout.quotes != "auto":
+        return layout.quotes == "csv"
+    return separator != "\t" or _tabs_are_quoted(path, above, has_header)
+
+
+def _rows(path: Path, skip: int, separator: str, quoted: bool, spaced: bool) -> Iterator[Row]:
     with closing(read_lines(path)) as file:
         reader = csv.reader(
             islice(file, skip, None),
@@ -59,18 +100,17 @@ def _rows(
             raise row_error(path, row, problem) from None
 
 
-def _tabs_are_quoted(path: Path, above: int) -> bool:
+def _tabs_are_quoted(path: Path, above: int, has_header: bool) -> bool:
     """Return whether a CSV writer can have made every quotation mark in a tab-separated file.
 
     InfoTabS and spreadsheets quote fields. SNLI, MultiNLI and GLUE do not, and read as CSV their
     stray quotes would swallow rows.
     """
     with closing(read_lines(path)) as file:
-        lines = islice(file, above, None)
-        header = next(lines)
-        if header.startswith('"'):
+        first = next(islice(file, above, None), "")
+        if has_header and first.startswith('"'):
             return True
-        tabs = header.count("\t")
+        tabs, lines = first.count("\t"), file if has_header else chain([first], file)
         escapes = needless = False
         for line in lines:
             if '"' not in line:

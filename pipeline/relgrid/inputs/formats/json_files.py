@@ -15,11 +15,11 @@ _SHAPE = "Write one JSON object on each line, or one array of objects."
 
 
 def read_json_lines(path: Path, layout: Layout) -> Iterator[Record]:
-    return _records(path, layout, _values(path) if _is_array(path) else _lines(path))
+    return object_records(path, layout, _values(path) if _is_array(path) else _lines(path))
 
 
 def read_json(path: Path, layout: Layout) -> Iterator[Record]:
-    return _records(path, layout, _values(path))
+    return object_records(path, layout, _values(path))
 
 
 def _is_array(path: Path) -> bool:
@@ -59,23 +59,27 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
 def _unnested(value: dict[str, Any], layout: Layout) -> dict[str, Any]:
     """Return the object with its inner columns lifted, as from `{"question": {"stem": ...}}`."""
     for name, inner in value.items():
-        if isinstance(inner, dict) and not layout.missing(list(inner)):
+        if not isinstance(inner, dict) or layout.missing(names := list(inner)):
+            continue
+        if layout.distance(names) < layout.distance(list(value)):
             return {key: field for key, field in value.items() if key != name} | inner
     return value
 
 
-def _records(path: Path, layout: Layout, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
+def object_records(
+    path: Path, layout: Layout, values: Iterable[tuple[int, Any]]
+) -> Iterator[Record]:
     headers: dict[tuple[str, ...], Header] = {}
     for row, value in values:
         if not isinstance(value, dict):
             raise row_error(path, row, f"it is a {type(value).__name__}, not an object. {_SHAPE}")
         names = tuple(value)
-        if names not in headers and layout.missing(names):
+        if names not in headers:
             names = tuple(value := _unnested(value, layout))
         if names not in headers:
             lists = [item for item in value.values() if isinstance(item, list)]
             if len(lists) == 1 and row == 1 and not layout.match(names).keys() & layout.required:
-                yield from _records(path, layout, enumerate(lists[0], 1))  # {"data": [...]}
+                yield from object_records(path, layout, enumerate(lists[0], 1))  # {"data": [...]}
                 continue
             headers[names] = layout.bind(path, row, names)
         yield headers[names].record(row, tuple(value.values()))

@@ -13,6 +13,10 @@ from typing import Any, NamedTuple
 from relgrid.errors import RelgridError, row_error
 
 HEADER_WITHIN = 50
+SAMPLE_ROWS = 200
+"""How many rows show what the columns of a file without a header hold."""
+Row = tuple[int, list[str]]
+"""A row's number, and its cells."""
 
 
 class Record(NamedTuple):
@@ -22,6 +26,8 @@ class Record(NamedTuple):
     others: dict[str, Any]
     columns: Mapping[str, str] = {}
     """The name of the column that plays each role."""
+    is_guessed: bool = False
+    """Whether the file has no header."""
 
 
 class MissingColumn(RelgridError):
@@ -30,7 +36,17 @@ class MissingColumn(RelgridError):
 
 def name_key(name: str) -> str:
     """Return what a column's spellings share: `Sentence_A` and `sentence a` are one name."""
+    return _short_key(name) if len(name) <= 100 else _short_key.__wrapped__(name)
+
+
+@lru_cache(maxsize=4096)
+def _short_key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@lru_cache(maxsize=4096)
+def is_among(column: str, names: tuple[str, ...]) -> bool:
+    return name_key(column) in map(name_key, names)
 
 
 def cell_text(value: Any) -> str | None:
@@ -71,8 +87,16 @@ class Layout:
         top = enumerate(islice(rows, HEADER_WITHIN))
         return min(top, key=lambda item: self.distance(item[1]), default=(0, []))
 
-    def distance(self, header: Sequence[str]) -> tuple[int, bool]:
+    def distance(self, header: Sequence[str]) -> tuple[int, ...]:
         return len(self.missing(header)), sum(bool(name.strip()) for name in header) < 2
+
+    def needs_content(self, header: Sequence[str]) -> bool:
+        """Return whether `bind_by_content` decides, and not this row, the most like a header."""
+        return False
+
+    def bind_by_content(self, path: Path, rows: Sequence[Row]) -> tuple[int, "Header"]:
+        """Return the number of the last row above the data, and the roles, from the top rows."""
+        raise NotImplementedError
 
     def bind(self, path: Path, row: int, header: Sequence[str]) -> "Header":
         if missing := self.missing(header):
@@ -103,34 +127,40 @@ class Header:
     columns: dict[str, str]
     others: dict[str, int]
     unnamed: list[int]
+    is_guessed: bool = False
+    """Whether the file has no header. Its `columns` are then "column 1" and so on."""
 
     def record(self, row: int, cells: Sequence[Any]) -> Record:
         others = {name: cells[place] for name, place in self.others.items()}
-        for place in self.unnamed:
+        for place in (*self.unnamed, *range(len(self.keys), len(cells))):
             if cells[place] not in ("", None):
                 others[f"column_{place + 1}"] = cells[place]
         roles = {role: cells[place] for role, place in self.roles.items()}
-        return Record(row, roles, others, self.columns)
+        return Record(row, roles, others, self.columns, self.is_guessed)
 
-    def records(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Record]:
+    def records(self, rows: Iterable[Row], may_add_notes: bool = False) -> Iterator[Record]:
         """Yield records from typed rows, which may be blank or leave off trailing cells."""
         needed, width = max(self.roles.values()) + 1, len(self.keys)
         for row, cells in rows:
             if not any(map(str.strip, cells)) or self._is_repeated(row, cells):
                 continue
             if len(cells) != width:
-                if len(cells) < needed or any(map(str.strip, cells[width:])):
+                has_more = any(map(str.strip, cells[width:]))
+                if len(cells) < needed or (has_more and not may_add_notes):
+                    model = "first row" if self.is_guessed else "header"
                     problem = (
-                        f"it has {len(cells)} fields and the header has {width}. Add any "
+                        f"it has {len(cells)} fields and the {model} has {width}. Add any "
                         "missing field, and put quotes around text that holds the separator."
                     )
                     raise row_error(self.path, row, problem)
-                cells += [""] * (width - len(cells))
+                cells = cells if has_more else cells[:width] + [""] * (width - len(cells))
             yield self.record(row, cells)
 
     def _is_repeated(self, row: int, cells: list[str]) -> bool:
         """Return whether the row is this header again, as where two files were joined."""
-        if len(cells[0]) > 100 or len(cells[-1]) > 100 or _cached_key(cells[0]) not in self.keys:
+        if self.is_guessed:
+            return False
+        if len(cells[0]) > 100 or len(cells[-1]) > 100 or name_key(cells[0]) not in self.keys:
             return False
         keys = list(map(name_key, cells))
         if not all(self.keys[place] in keys for place in self.roles.values()):
@@ -139,6 +169,3 @@ class Header:
             problem = "it is a second header, with other columns. Save its rows in another file."
             raise row_error(self.path, row, problem)
         return True
-
-
-_cached_key = lru_cache(maxsize=4096)(name_key)

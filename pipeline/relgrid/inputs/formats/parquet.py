@@ -33,6 +33,17 @@ def read_parquet(path: Path, layout: Layout) -> Iterator[Record]:
         raise RelgridError(f"{path} is not a whole Parquet file: {error}") from None
 
 
+def has_class_names(path: Path) -> bool:
+    """Return whether it is a Parquet file that names its own classes."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return path.is_file() and bool(_class_names(pq.read_schema(path).metadata or {}))
+    except pa.ArrowException:
+        return False
+
+
 def _batch_rows(metadata: Any) -> int:
     """Return how many rows to read at once. A stored size hides text that a dictionary repeats."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))

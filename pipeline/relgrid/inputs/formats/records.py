@@ -11,8 +11,18 @@ from relgrid.inputs.formats.delimited import read_delimited
 from relgrid.inputs.formats.json_files import read_json, read_json_lines
 from relgrid.inputs.formats.layout import Layout, Record
 from relgrid.inputs.formats.parquet import read_parquet
+from relgrid.inputs.formats.text import open_text
 from relgrid.inputs.formats.workbook import read_workbook
+from relgrid.inputs.formats.xml_files import read_xml
 from relgrid.runtime.files import require_file
+
+
+def _read_text(path: Path, layout: Layout) -> Iterator[Record]:
+    """Read a .txt file, which is delimited unless, as SciTail's, it has JSON objects."""
+    with open_text(path) as file:
+        is_json = re.match(r'\s*\{\s*"', file.read(4096))
+    return (read_json_lines if is_json else read_delimited)(path, layout)
+
 
 # In order of preference, for a folder that holds one data set in several formats.
 READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
@@ -23,8 +33,9 @@ READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
     ".tsv": read_delimited,
     ".tab": read_delimited,
     ".csv": read_delimited,
-    ".txt": read_delimited,
+    ".txt": _read_text,
     ".xlsx": read_workbook,
+    ".xml": read_xml,
 }
 _NOT_DATA = re.compile(r"[.~]|(readme|licen[cs]e|dataset_infos?|dataset_dict|state)\.", re.I)
 
@@ -36,9 +47,10 @@ def name_parts(path: Path) -> tuple[str, str]:
 
 
 def data_files(paths: Iterable[Path]) -> list[Path]:
-    """Return the files that may hold rows, with part 2 before part 10."""
+    """Return the files that may hold rows, with part 2 before part 10. XML is a last resort."""
     kept = (p for p in paths if name_parts(p)[1] in READERS and not _NOT_DATA.match(p.name))
-    return sorted(filter(Path.is_file, kept), key=_natural_order)
+    files = sorted(filter(Path.is_file, kept), key=_natural_order)
+    return [path for path in files if name_parts(path)[1] != ".xml"] or files
 
 
 def _natural_order(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Text files, plain or gzipped, read within a limit on the length of a line."""
 
 import gzip
+import io
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
@@ -11,9 +12,13 @@ from relgrid.errors import row_error
 MAX_LINE = 1 << 24
 
 
-def open_text(path: Path, newline: str | None = "") -> IO[str]:
+def open_bytes(path: Path) -> IO[bytes]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline=newline)
+    return opener(path, "rb")
+
+
+def open_text(path: Path, newline: str | None = "") -> IO[str]:
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline=newline)
 
 
 def read_lines(path: Path) -> Generator[str]:

@@ -8,7 +8,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from relgrid.errors import RelgridError
 from relgrid.inputs.formats.archives import require_small
-from relgrid.inputs.formats.layout import Layout, Record, cell_text
+from relgrid.inputs.formats.layout import SAMPLE_ROWS, Layout, Record, cell_text
 
 
 def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
@@ -25,15 +25,21 @@ def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
         raise RelgridError(f"{path} is not an Excel workbook: {error}. Save it again.") from None
     headers = {name: layout.find_header(_cells(sheet)) for name, sheet in sheets.items()}
     fitting = [name for name in names if not layout.missing(headers[name][1])]
-    if len(fitting) > 1:
+    # A sheet of notes may pass for one of single texts.
+    best = min(layout.distance(top) for _, top in headers.values())
+    if len(fitting := [n for n in fitting if layout.distance(headers[n][1]) == best]) > 1:
         raise RelgridError(
             f"{path} has several sheets that fit: {fitting}. Save each as a file of its own, "
             "or choose the sheet of pairs with --sheet."
         )
     name = min(names, key=lambda name: layout.distance(headers[name][1]))
-    above, header = headers[name]
-    rows = islice(enumerate(_cells(sheets[name]), 1), above + 1, None)
-    yield from layout.bind(path, above + 1, header).records(rows)
+    above, top = headers[name]
+    if layout.needs_content(top):
+        sample = list(islice(enumerate(_cells(sheets[name]), 1), SAMPLE_ROWS))
+        skip, header = layout.bind_by_content(path, sample)
+    else:
+        skip, header = above + 1, layout.bind(path, above + 1, top)
+    yield from header.records(islice(enumerate(_cells(sheets[name]), 1), skip, None))
 
 
 def _cells(sheet: CalamineSheet) -> Iterator[list[str]]:

@@ -5,17 +5,20 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from relgrid.errors import RelgridError, row_error, system_error
+from relgrid.inputs.addresses import fetch_inputs
+from relgrid.inputs.answers import Numbering
+from relgrid.inputs.files import PairFile, find_files
 from relgrid.inputs.formats.layout import cell_text
-from relgrid.inputs.formats.records import read_records
 from relgrid.inputs.languages import ScriptCheck, row_language
-from relgrid.inputs.pairs import is_question, pair_layout, read_pairs
+from relgrid.inputs.pairs import read_pairs
+from relgrid.inputs.questions import is_question
 from relgrid.inputs.reading import Reading
-from relgrid.inputs.splits import find_splits
 from relgrid.inputs.tables.sources import (
     find_table,
     table_folders,
@@ -64,20 +67,18 @@ def run_translation(settings: TranslateSettings, runner: Runner) -> str:
 class _Translation:
     def __init__(self, settings: TranslateSettings, runner: Runner, cache: Cache) -> None:
         self.settings, self.runner = settings, runner
-        self.splits = find_splits(
-            settings.inputs, pair_layout(settings), settings.hypothesis_language
-        )
         languages = LanguageSettings(hypothesis_language=settings.hypothesis_language)
         self.reading = Reading(
             settings.inputs, settings.narrowed(ReadSettings), languages, is_language_named=True
         )
         self.tables: dict[str, Path] = {}
         self.texts: dict[str, dict[str, None]] = {}
-        for paths in self.splits.values():
-            for path in paths:
-                self._note_tables(path)
-                for row in self._rows(path):
+        with fetch_inputs(self.reading, cache) as fetched:
+            self.splits = find_files(self.reading, fetched)
+            for file in chain(*self.splits.values()):
+                for row in self._rows(file):
                     self.texts.setdefault(row.language, {})[row.text] = None
+                self._note_tables(file)
         self.trips = RoundTrips(settings, cache)
 
     def write(self, out: Path, marker: Path) -> str:
@@ -86,8 +87,8 @@ class _Translation:
             trips = self._translate(target)
             (out / target).mkdir(parents=True, exist_ok=True)
             marker.touch()
-            for split, paths in self.splits.items():
-                self._write_split(paths, trips, target, out / target / f"{split}.jsonl")
+            for split, files in self.splits.items():
+                self._write_split(files, trips, target, out / target / f"{split}.jsonl")
             weak = sum(t.is_weak(text, self.settings.min_score) for (_, text), t in trips.items())
             mean = fmean(trip.score for trip in trips.values())
             lines.append(
@@ -127,10 +128,10 @@ class _Translation:
         }
 
     def _write_split(
-        self, paths: list[Path], trips: Mapping[tuple[str, str], Trip], target: str, path: Path
+        self, files: list[PairFile], trips: Mapping[tuple[str, str], Trip], target: str, path: Path
     ) -> None:
         with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as file:
-            for row in (row for source in paths for row in self._rows(source)):
+            for row in (row for source in files for row in self._rows(source)):
                 trip = trips[row.language, row.text]
                 record = row.columns | {
                     row.hypothesis_column: trip.there,
@@ -143,13 +144,21 @@ class _Translation:
                 }
                 print(json.dumps(record, ensure_ascii=False, default=str), file=file)
 
-    def _rows(self, path: Path) -> Iterator[_Row]:
-        for record in read_records(path, pair_layout(self.settings)):
-            roles, names = record.roles, record.columns
+    def _rows(self, file: PairFile) -> Iterator[_Row]:
+        path = file.path
+        for record in file.records():
+            roles = record.roles
+            # What no header names is written under the name of its role.
+            names = {role: role for role in roles} if record.is_guessed else {**record.columns}
+            if file.labels:
+                names["label"] = self.settings.label_column or "label"
+            side = "text" if "text" in roles else "hypothesis"
             try:
                 if is_question(record):
                     raise ValueError("it is a multiple-choice question. Only pairs are translated.")
-                if len(text := cell_text(roles["hypothesis"]) or "") > MAX_CHARACTERS:
+                if isinstance(roles[side], list):
+                    raise ValueError("its text is a list. Write it as one string.")
+                if len(text := cell_text(roles[side]) or "") > MAX_CHARACTERS:
                     raise ValueError(
                         f"the hypothesis has over {MAX_CHARACTERS:,} characters. Split it."
                     )
@@ -159,15 +168,16 @@ class _Translation:
             columns = {
                 names[role]: value for role, value in roles.items() if role != "language"
             } | record.others
-            yield _Row(columns, names["hypothesis"], text, language)
+            yield _Row(columns, names[side], text, language)
 
-    def _note_tables(self, path: Path) -> None:
+    def _note_tables(self, file: PairFile) -> None:
         """Note the table files that an input names.
 
         Reading the file as a build does finds its faults too, before any long work.
         """
+        path, numbering = file.path, Numbering([file], self.reading)
         scripts, names = ScriptCheck(path, self.reading.languages), set[str]()
-        for pair, *_ in read_pairs(path, self.reading, names):
+        for pair, *_ in read_pairs(file, self.reading, numbering, names):
             scripts.add("", pair.hypothesis, pair.language)
         if not scripts.pairs:
             raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
