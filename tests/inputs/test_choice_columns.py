@@ -23,12 +23,14 @@ def asked(*answers, choices=("a dog", "a stone", "a cat")):
     ("record", "premise"),
     [
         (
-            {"premise": "It fell.", "choice1": "x", "choice2": "y", "question": "cause", "label": 2},
+            {"premise": "It fell.", "choice1": "x", "choice2": "y", "question": "cause",
+             "label": 2},
             "It fell. What was the cause?",
         ),
         ({"goal": "Dry it.", "sol1": "x", "sol2": "y", "label": "sol2"}, "Dry it."),
         (
-            {"context": "Kim ran.", "question": "Why?", "answerA": "x", "answerB": "y", "correct": "B"},
+            {"context": "Kim ran.", "question": "Why?", "answerA": "x", "answerB": "y",
+             "correct": "B"},
             "Kim ran. Why?",
         ),
         (
@@ -38,7 +40,7 @@ def asked(*answers, choices=("a dog", "a stone", "a cat")):
         ),
         ({"obs1": "First.", "obs2": "Last.", "hyp1": "x", "hyp2": "y", "label": 2}, "First. Last."),
         ({"ctx": "He sits and", "endings": ["x", "y"], "label": "y"}, "He sits and"),
-        ({"article": "Long.", "question": "So?", "options": ["x", "y"], "answer": "B"}, "Long. So?"),
+        ({"article": "Hm.", "question": "So?", "options": ["x", "y"], "answer": "B"}, "Hm. So?"),
         ({"question": "So?", "A": "x", "B": "y", "C": "", "answer": "(b)"}, "So?"),
         ({"question": "So?", "choice1": "x", "choice2": "y", "choice3": None, "label": 2.0}, "So?"),
     ],

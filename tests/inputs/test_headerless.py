@@ -24,6 +24,7 @@ def rows(split):
         f"{P}\t{H}\tentails\n{H}\t{P}\tneutral\n",
         f"entails,{P},{H}\nneutral,{H},{P}\n",
         f"My pairs;;;\n\nx1;{P};{H};entails\nx2;{H};{P};neutral\n",
+        f'"{P}"\t"{H}"\t"entails"\n"{H}"\t"{P}"\t"neutral"\n',
         f"0,1,2\n{P},{H},entails\n{H},{P},neutral\n",
         f"{P}\t{H}\tentails\treview\n{H}\t{P}\tneutral\ttext\n",
     ],

@@ -29,6 +29,7 @@ def labelled(labels):
         ("not_sure sure", "Not-Sure", "not-sure sure", "not-sure"),
         ("entailment entailment", "not_entailment", "entailment not_entailment", "not_entailment"),
         ("relevant relevant", "irrelevant", "irrelevant relevant", "irrelevant"),
+        ("caf\xe9 tea", "cafe\u0301 ｔｅａ\u200b", "caf\xe9 tea", "caf\xe9 tea"),
         ("type_a type_a", "type_b", "type_a type_b", "type_b"),
     ],
 )
@@ -44,6 +45,7 @@ def test_each_class_has_one_spelling(build, write, train, dev, classes, of_dev):
     [
         ("entailment contradiction nuetral neutral", "row 4.*misspelt 'neutral'"),
         ("positive positive negative postive", "row 5.*misspelt 'positive'"),
+        ("yes yes no yes.", "row 5.*misspelt 'yes'"),
         ("E N C E maybe", "row 6.*stands out"),
         ("0 1 l 0 1", "row 4.*stands out"),
         ("0 1 " * 10 + "-1", "row 22.*-1 may be a class"),

@@ -14,7 +14,7 @@ def scored(labels, column="label"):
 @pytest.mark.parametrize(
     ("train", "dev", "settings", "stored"),
     [
-        ("0.5 1 3.800", "5.000 4,75 NA", {}, ["5", "4.75", None]),
+        ("0.5 1 3.800", "5.000 4,75 2,615 NA", {}, ["5", "4.75", "2.615", None]),
         ("0.5 1 3.8", "-1.0 -1.0", {}, [None, None]),
         ("0.5 -1 0.25 1", "-1.0 .5", {}, ["-1", "0.5"]),
         ("1 2", "3", {"label_type": "real"}, ["3"]),
@@ -46,6 +46,11 @@ def test_a_score_beside_the_label_in_train_is_no_label_in_test(build, write):
     train = write("train.tsv", "premise\thypothesis\tlabel\tscore\na\tb\tyes\t0.9\n")
     bundle = build([train, write("test.tsv", scored("0.3", "score"))])
     assert bundle.labels == ["yes"] and bundle["test"][0].label is None
+
+
+def test_rows_of_units_and_of_totals_are_no_pairs(build, write):
+    text = scored("0.5 2.5", "score").replace("score\n", "score\n\t\t-\n") + "Total\t\t3\n"
+    assert [example.label for example in build(write("dev.tsv", text))["dev"]] == ["0.5", "2.5"]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

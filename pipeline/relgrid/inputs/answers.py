@@ -3,11 +3,16 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from relgrid.errors import RelgridError
 from relgrid.inputs.files import PairFile
 from relgrid.inputs.formats.layout import Record
 from relgrid.inputs.labels import read_label
 from relgrid.inputs.questions import WAYS, choices_of, is_question
 from relgrid.inputs.reading import Reading
+
+
+class LookaheadError(RelgridError):
+    """A fault in a later row or in another file, which the message names."""
 
 
 class Numbering:
@@ -40,7 +45,10 @@ class Numbering:
 
     def _ways_in(self, file: PairFile) -> frozenset[str]:
         if file not in self._own:
-            self._own[file] = _narrowed(WAYS, map(_ways_of, file.records()))
+            try:
+                self._own[file] = _narrowed(WAYS, map(_ways_of, file.records()))
+            except RelgridError as error:
+                raise LookaheadError(*error.args) from None
         return self._own[file]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from relgrid.bundle.labels import NLI, NUMBER, label_key
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs.labels import spell_labels
-from relgrid.inputs.scores import as_number
+from relgrid.inputs.scores import as_number, doubtful_scores
 
 MAX_CHECKED = 200
 """With more labels than this, a rare one is nothing strange."""
@@ -48,8 +48,8 @@ class LabelCensus:
     def missing_scores(self) -> list[str]:
         """Return the typed labels that mean "no score", once all others are seen to be numbers."""
         missing = [label for label in self.first_rows if label_key(label) in _MISSING]
-        for label in self.first_rows:
-            if label not in missing and as_number(label) is None:
+        for label in doubtful_scores(self.first_rows):
+            if label not in missing:
                 raise self._error(
                     label, f"the label {label[:80]!r} is not plainly a number. Write it as 4.75, "
                     "or pass --label-type class."
@@ -139,6 +139,8 @@ def _doubts(label: str, counts: Counter[str]) -> Iterator[str]:
 
 def _looks_like(first: str, second: str) -> bool:
     """Return whether a typing slip could part them. "level 1" and "irrelevant" are no slips."""
+    if first.rstrip(".") == second.rstrip("."):
+        return True
     differing = set(first.split()) ^ set(second.split())
     if any(len(word) < 4 or not word.isalpha() for word in differing):
         return False

@@ -75,7 +75,8 @@ class PairLayout(Layout):
         return self.header == "auto" and not self.chosen and bool(self.missing(header))
 
     def bind_by_content(self, path: Path, rows: Sequence[Row]) -> tuple[int, Header]:
-        rows = headerless.without_titles(rows)
+        if not (rows := headerless.without_titles(rows)):
+            raise MissingColumn(f"{path} has no pairs: it is empty. Add some, or leave it out.")
         (number, first), cells = rows[0], [row for _, row in rows]
         if headerless.numbers_columns(first) and len(rows) > 1 and self.header != "no":
             return number, self._guess(path, rows[1:])

@@ -64,7 +64,9 @@ def numbers_columns(cells: Cells) -> bool:
 
 def without_titles(rows: Sequence[Row]) -> list[Row]:
     """Return the rows from the first that has more than one cell, if the usual row has."""
-    filled = [row for row in rows if _filled(row[1])] or [(1, [])]
+    filled = [row for row in rows if _filled(row[1])]
+    if not filled:
+        return []
     usual = Counter(_filled(cells) for _, cells in reversed(filled)).most_common(1)[0][0]
     return list(dropwhile(lambda row: _filled(row[1]) < min(usual, 2), filled))
 

@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -52,6 +53,7 @@ def fetch_data_set(address: HubAddress) -> list[HubFile]:
     # The card and the files must be of one commit.
     address, card = address._replace(revision=root.name), _card(root / _CARD, address)
     config = _config(card, address)
+    found: Sequence[tuple[str | None, Path]]
     if config and (patterns := list(_patterns(config))):
         _download(address, [pattern.replace("**/", "*") for _, pattern in patterns])
         found = [
@@ -68,7 +70,7 @@ def fetch_data_set(address: HubAddress) -> list[HubFile]:
             + (f"Its configurations are: {names}." if names else "")
             + " If a script makes its data, add @refs/convert/parquet to its name."
         )
-    classes = _class_names(card, config.get("config_name") if config else None)
+    classes = _class_names(card, (config or _config_of(card, address.part)).get("config_name"))
     return [
         HubFile(
             split,
@@ -106,7 +108,7 @@ def _download(address: HubAddress, patterns: list[str]) -> Path:
 
 def _card(path: Path, address: HubAddress) -> dict[str, Any]:
     from huggingface_hub.repocard import metadata_load
-    from yaml import YAMLError
+    from yaml import YAMLError  # type: ignore[import-untyped, unused-ignore]
 
     try:
         return (path.is_file() and metadata_load(path)) or {}
@@ -137,6 +139,12 @@ def _config(card: Mapping[str, Any], address: HubAddress) -> dict[str, Any] | No
             f"{address}/{next(iter(configs))}."
         )
     return marked[0] if marked else configs.get("default") or next(iter(configs.values()))
+
+
+def _config_of(card: Mapping[str, Any], file: str) -> dict[str, Any]:
+    """Return the configuration that has this file, or an empty one."""
+    configs = (config for config in _listed(card, "configs") if isinstance(config, dict))
+    return next((c for c in configs if any(fnmatch(file, p) for _, p in _patterns(c))), {})
 
 
 def _patterns(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

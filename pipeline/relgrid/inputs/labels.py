@@ -1,12 +1,15 @@
 """One spelling for each label."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from relgrid.bundle.labels import NLI, NLI_WORDS, NUMBER, label_key
 from relgrid.inputs.formats.layout import cell_text
 
+_WIDE = re.compile(r"[\uff01-\uff5e\xa0]")
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00\u200b\u2060\ufeff]")
 _LETTERS = {name[0]: name for name in NLI}
 
 
@@ -14,7 +17,7 @@ def read_label(value: Any, names: Sequence[str]) -> str | None:
     """Return a label as typed, or by the names given for 0, 1, 2... SNLI's "-" is no label."""
     if isinstance(value, list | dict):
         raise ValueError("the label is not one value. Name another column with --label-column.")
-    text = (cell_text(value) or "").strip()
+    text = tidy_label(cell_text(value) or "")
     if names and (number := re.fullmatch(r"(-?\d+)(?:\.0*)?", text)):
         if not -1 <= int(number[1]) < len(names):
             raise ValueError(
@@ -22,6 +25,14 @@ def read_label(value: Any, names: Sequence[str]) -> str | None:
             )
         return [*names, None][int(number[1])]
     return None if text in ("", "-") else text
+
+
+def tidy_label(label: str) -> str:
+    """Return the label without what cannot be seen: wide forms, split accents, control codes."""
+    if label.isascii() and label.isprintable():
+        return label.strip()
+    narrow = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), label)
+    return _UNSEEN.sub("", unicodedata.normalize("NFC", narrow)).strip()
 
 
 def same_label(first: str, second: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs import kinds
-from relgrid.inputs.answers import Numbering
+from relgrid.inputs.answers import LookaheadError, Numbering
 from relgrid.inputs.files import PairFile
 from relgrid.inputs.formats.layout import Record, cell_text, is_among, name_key
 from relgrid.inputs.labels import read_label, same_label
@@ -81,6 +81,8 @@ def read_pairs(
             yield _checked(
                 _choices(pair, record, settings, ways) if is_question(record) else [pair]
             )
+        except LookaheadError:
+            raise
         except (ValueError, RelgridError) as error:
             raise row_error(path, record.row, error) from None
 

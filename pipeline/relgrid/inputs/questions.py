@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from relgrid.inputs.formats.json_limits import parse_json
 from relgrid.inputs.formats.layout import Record, cell_text, name_key
+from relgrid.inputs.labels import tidy_label
 
 WAYS = frozenset({"from-0", "from-1", "text"})
 """In which an answer may name a choice, besides by its key."""
@@ -81,18 +82,18 @@ class Choices(NamedTuple):
 
     def _keys(self, answer: str) -> set[str]:
         typed = number[1] if (number := _WHOLE_NUMBER.fullmatch(answer)) else answer
-        keys = {key for key in self.texts if key.casefold() == typed.casefold()}
+        keys = {key for key in self.texts if tidy_label(key).casefold() == typed.casefold()}
         return {typed} if typed in keys else keys
 
     def _with_text(self, answer: str) -> set[str]:
-        return {key for key, text in self.texts.items() if text.strip() == answer}
+        return {key for key, text in self.texts.items() if tidy_label(text) == answer}
 
     def _loosely(self, answer: str) -> set[str]:
         """Return the choices that "(B)" or "choice2" names, or a text in another letter case."""
         return {
             key
             for key, text in self.texts.items()
-            if answer.casefold() == text.strip().casefold()
+            if answer.casefold() == tidy_label(text).casefold()
             or answer.strip("().:").casefold() == key.casefold()
             or (key in self.columns and name_key(answer) == name_key(self.columns[key]))
         }

@@ -99,7 +99,9 @@ def _read(splits: dict[str, list[PairFile]], reading: Reading, cache: Cache) -> 
 
     def entry(path: Path, labels: Path | None = None) -> InputEntry:
         about: InputEntry = {"name": path.name, "sha256": digests[path]}
-        return about | {"labels": entry(labels)} if labels else about
+        if labels:
+            about["labels"] = entry(labels)
+        return about
 
     inputs = {split: [entry(f.path, f.labels) for f in found] for split, found in splits.items()}
     languages = [path_language(path) for path in files if reading.languages.foreign]

@@ -108,7 +108,8 @@ def _tabs_are_quoted(path: Path, above: int, has_header: bool) -> bool:
     """
     with closing(read_lines(path)) as file:
         first = next(islice(file, above, None), "")
-        if has_header and first.startswith('"'):
+        is_all_quoted = "\t" in first and not _QUOTED_FIELD.sub("", first).strip()
+        if is_all_quoted or (has_header and first.startswith('"')):
             return True
         tabs, lines = first.count("\t"), file if has_header else chain([first], file)
         escapes = needless = False

@@ -1,5 +1,6 @@
 """Which of a file's columns plays which role."""
 
+import logging
 import math
 import re
 import unicodedata
@@ -17,6 +18,10 @@ SAMPLE_ROWS = 200
 """How many rows show what the columns of a file without a header hold."""
 Row = tuple[int, list[str]]
 """A row's number, and its cells."""
+_UNIT = re.compile(r"\s*(-|\(\S{1,12}\))?\s*")
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.I)
+_AMOUNT = re.compile(r"[\s\d.,+-]+")
+log = logging.getLogger("relgrid")
 
 
 class Record(NamedTuple):
@@ -141,8 +146,8 @@ class Header:
     def records(self, rows: Iterable[Row], may_add_notes: bool = False) -> Iterator[Record]:
         """Yield records from typed rows, which may be blank or leave off trailing cells."""
         needed, width = max(self.roles.values()) + 1, len(self.keys)
-        for row, cells in rows:
-            if not any(map(str.strip, cells)) or self._is_repeated(row, cells):
+        for row, cells in self._without_margins(rows):
+            if self._is_repeated(row, cells):
                 continue
             if len(cells) != width:
                 has_more = any(map(str.strip, cells[width:]))
@@ -155,6 +160,24 @@ class Header:
                     raise row_error(self.path, row, problem)
                 cells = cells if has_more else cells[:width] + [""] * (width - len(cells))
             yield self.record(row, cells)
+
+    def _without_margins(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Yield the rows that are not blank, but for units at the top and a total at the end."""
+        filled = (row for row in rows if any(map(str.strip, row[1])))
+        last = next(filled, None)
+        if last and all(map(_UNIT.fullmatch, last[1])):
+            last = next(filled, None)
+        if last is None:
+            return
+        has_data = False
+        for row in filled:
+            yield last
+            last, has_data = row, True
+        first, *rest = filter(str.strip, last[1])
+        if has_data and rest and _TOTAL.fullmatch(first) and all(map(_AMOUNT.fullmatch, rest)):
+            log.warning("Passing over row %d of %s: it is a total.", last[0], self.path.name)
+        else:
+            yield last
 
     def _is_repeated(self, row: int, cells: list[str]) -> bool:
         """Return whether the row is this header again, as where two files were joined."""
