@@ -55,6 +55,11 @@ def test_a_fault_names_the_url_without_its_secrets(build, server):
     assert "hush" not in str(caught.value)
 
 
+def test_a_long_signature_is_no_file_name(build, server):
+    server.files[path := "/a.csv?signature=" + "x" * 900] = PAIRS
+    assert list(build([server.url + path, f"dev={server.url}{path}"])) == ["a", "dev"]
+
+
 def test_an_fsspec_folder_or_file_has_its_labels_beside_it(build, tmp_path):
     folder = f"memory://{tmp_path.name}"
     files = {"train.jsonl": QUESTION, "train-labels.lst": b"0\n", "dev.jsonl": QUESTION}

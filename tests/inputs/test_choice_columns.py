@@ -39,6 +39,7 @@ def asked(*answers, choices=("a dog", "a stone", "a cat")):
             "It rains. She",
         ),
         ({"obs1": "First.", "obs2": "Last.", "hyp1": "x", "hyp2": "y", "label": 2}, "First. Last."),
+        ({"context": "Hm.", "sentence": "It is _", "op1": "x", "op2": "y", "cop": 2}, "Hm. It is"),
         ({"ctx": "He sits and", "endings": ["x", "y"], "label": "y"}, "He sits and"),
         ({"article": "Hm.", "question": "So?", "options": ["x", "y"], "answer": "B"}, "Hm. So?"),
         ({"question": "So?", "A": "x", "B": "y", "C": "", "answer": "(b)"}, "So?"),

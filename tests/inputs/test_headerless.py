@@ -67,7 +67,9 @@ def test_a_doubt_shows_the_first_row_and_the_flags(build, write, text):
 
 def test_positions_pass_over_a_header_and_ask_where_it_may_be_data(build, write):
     places = {"premise_column": 1, "hypothesis_column": 2}
-    assert rows(build(write("a.csv", f"left,right\n{P},{H}\n"), **places)["a"]) == [(P, H, None)]
+    assert rows(build(write("a.csv", f"the left text,right\n{P},{H}\n"), **places)["a"]) == [
+        (P, H, None)
+    ]
     with pytest.raises(RelgridError, match="--header yes or --header no"):
         build(path := write("b.csv", "dog,animal\ncat,pet\n"), **places)
     assert [len(build(path, header=has, **places)["b"]) for has in ("yes", "no")] == [1, 2]

@@ -42,8 +42,10 @@ class LabelCensus:
         if len(words) >= len(found):
             return False
         if all(number.is_integer() for number in found):
-            return are_scores and len(found) > MAX_GRADES
-        return are_scores or len(found) > 2
+            has_points = any("." in label for label in numbers) and not found <= {0, 1}
+            return are_scores and (has_points or len(found) > MAX_GRADES)
+        rows = sum(counts.total() for counts in self.by_file.values())
+        return are_scores or len(found) > 2 or rows < 2 * len(found)
 
     def missing_scores(self) -> list[str]:
         """Return the typed labels that mean "no score", once all others are seen to be numbers."""

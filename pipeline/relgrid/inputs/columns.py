@@ -211,7 +211,7 @@ def _kind_of(columns: Mapping[str, str]) -> list[Kind]:
     return [
         replace(kind, required={**kind.required, **choices}, series=())
         for kind in KINDS
-        if choices and kind.series and "right choice" not in kind.required
+        if choices and kind.series and len(kind.required) == 1
     ]
 
 

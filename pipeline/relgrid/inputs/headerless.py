@@ -81,7 +81,8 @@ def starts_with_header(rows: Sequence[Cells], known_keys: Collection[str]) -> bo
     if any(name_key(name) in known_keys for name in first):
         return True
     if any(map(is_prose, first)):
-        return any(map(_are_numbers, below))
+        ends = (_is_mostly([cell.endswith(_SENTENCE_END) for cell in c]) for c in below)
+        return any(map(_are_numbers, below)) or (any(ends) and not _has_nli_label(first))
     return any(_are_numbers(column) or _are_prose(column) for column in below) or None
 
 
@@ -175,6 +176,10 @@ def _are_fractions(cells: Cells) -> bool:
 
 def _are_nli_labels(cells: Cells) -> bool:
     return _is_mostly([label_key(cell) in NLI for cell in cells])
+
+
+def _has_nli_label(cells: Cells) -> bool:
+    return any(label_key(cell.strip()) in NLI for cell in cells)
 
 
 def _are_free_words(cells: Cells) -> bool:

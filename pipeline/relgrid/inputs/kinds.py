@@ -76,6 +76,7 @@ PAIR = Kind({"premise": _PREMISES, "hypothesis": _SECOND})
 KINDS = (
     PAIR,
     # Questions: with a context or without, or as a sentence with a blank.
+    Kind({"context": ("context", *_PASSAGES), "blank": _BLANKS}, _OF_QUESTIONS, _SERIES),
     Kind({"premise": _CONTEXTS, "choices": LISTED_CHOICES}, _OF_QUESTIONS),
     Kind({"premise": _CONTEXTS}, _OF_QUESTIONS, _SERIES),
     Kind({"blank": _BLANKS, "choices": LISTED_CHOICES}, _OF_QUESTIONS),

@@ -8,7 +8,17 @@ from relgrid.inputs.formats.layout import Record
 
 MAX_LISTED = 12
 _WAYS = {"from-0": "counted from 0", "from-1": "counted from 1", "text": "read as texts"}
-_ORDER = ("text", "premise", "blank", "question", "hypothesis", "choice", "right", "label")
+_ORDER = (
+    "text",
+    "context",
+    "premise",
+    "blank",
+    "question",
+    "hypothesis",
+    "choice",
+    "right",
+    "label",
+)
 
 
 def column_lines(splits: Mapping[str, Sequence[PairFile]]) -> Iterator[str]:

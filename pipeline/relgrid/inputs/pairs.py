@@ -193,7 +193,8 @@ def _choices(
     cells, choices = record.roles, choices_of(record)
     parts = [_text(cells[role], role) for role in kinds.PREMISE_PARTS if role in cells]
     parts = [kinds.QUESTION_WORDINGS.get(part.strip().lower(), part) for part in parts]
-    premise = " ".join([question.premise, *parts]).strip() if parts else question.premise
+    texts = [*filter(None, [_text(cells.get("context"), "context")]), question.premise, *parts]
+    premise = " ".join(texts).strip() if len(texts) > 1 else question.premise
     extra, ending = question.extra, ""
     if "blank" in cells and len(around := _BLANK.split(premise)) == 2:
         # As in WinoGrande's own baseline, the choice and the rest go on from the words before.
