@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
+from relgrid.building.source_counts import source_lines
 from relgrid.bundle.manifest_types import Manifest
 from relgrid.runtime.remote import Place
 
@@ -51,6 +52,7 @@ class Summary:
             lines.append(f"With a link, by language: {', '.join(shares)}")
             if absent := sorted(set(manifest["linker"]["hypothesis_language"]) - set(languages)):
                 lines.append(f"No pair is in {', '.join(absent)}. Check the inputs.")
+        lines += source_lines(manifest)
         lines += self.remarks
         if not counts["links"]:
             lines.append(

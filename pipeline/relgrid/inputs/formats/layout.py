@@ -31,8 +31,11 @@ class Record(NamedTuple):
     others: dict[str, Any]
     columns: Mapping[str, str] = {}
     """The name of the column that plays each role."""
-    is_guessed: bool = False
-    """Whether the file has no header."""
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether the file has no header, so that its columns are "column 1" and so on."""
+        return any(re.fullmatch(r"column \d+", name) for name in self.columns.values())
 
 
 class MissingColumn(RelgridError):
@@ -133,7 +136,7 @@ class Header:
     others: dict[str, int]
     unnamed: list[int]
     is_guessed: bool = False
-    """Whether the file has no header. Its `columns` are then "column 1" and so on."""
+    """Whether the file has no header."""
 
     def record(self, row: int, cells: Sequence[Any]) -> Record:
         others = {name: cells[place] for name, place in self.others.items()}
@@ -141,7 +144,7 @@ class Header:
             if cells[place] not in ("", None):
                 others[f"column_{place + 1}"] = cells[place]
         roles = {role: cells[place] for role, place in self.roles.items()}
-        return Record(row, roles, others, self.columns, self.is_guessed)
+        return Record(row, roles, others, self.columns)
 
     def records(self, rows: Iterable[Row], may_add_notes: bool = False) -> Iterator[Record]:
         """Yield records from typed rows, which may be blank or leave off trailing cells."""
