@@ -29,6 +29,9 @@ def fluent_sentence(
     terms = _terms(relation.name, head, tail, parts)
     name = _wording(relation.name, terms, parts)
     template = _templates()[name][0 if forward or relation.symmetric else 1]
+    are_things = [term.part in ("n", "v") for term in terms]
+    if relation.symmetric and not all(are_things) and (any(are_things) or name == "RelatedTo"):
+        template = template.replace(":thing", ":word")
     if relation.symmetric and not forward:
         terms = terms[::-1]
     by_slot = dict(zip(("head", "tail"), terms, strict=True))
@@ -43,13 +46,11 @@ def _terms(relation: str, head: str, tail: str, known: str) -> tuple[Term, Term]
     """Return the two terms, in one part of speech where they share one."""
     own = parts_of(head), parts_of(tail)
     shared = [part for part in own[0] if part in own[1] and (not known or part in known)]
-    if relation == "Antonym" and not known and own[0][:1] != own[1][:1]:
+    if not known and relation != "IsA" and own[0][:1] != own[1][:1]:
         shared = []
     if shared and (known or relation in ("IsA", "Antonym", "DistinctFrom", "SimilarTo")):
         part = min(shared, key=lambda part: own[0].index(part) + own[1].index(part))
         terms = [Term(head, part), Term(tail, part)]
-    elif relation == "Antonym":
-        terms = [Term(head, ""), Term(tail, "")]
     else:
         terms = [Term(head, own[0][:1]), Term(tail, own[1][:1])]
     if relation in _BETWEEN_NAMES and any(bare(term) != term.text for term in terms):
@@ -63,8 +64,6 @@ def _terms(relation: str, head: str, tail: str, known: str) -> tuple[Term, Term]
 def _wording(relation: str, terms: tuple[Term, Term], known: str) -> str:
     """Return the relation whose template suits. ConceptNet's IsA also joins verbs, and names."""
     head, tail = terms
-    if relation == "RelatedTo" and not all(t.part in ("n", "v") or t.is_plural for t in terms):
-        return "RelatedTo words"
     if relation == "IsA" and head.part == tail.part == "v":
         return "MannerOf"
     is_name = noun(head).removeprefix("the ")[:1].isupper()

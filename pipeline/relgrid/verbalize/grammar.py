@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from relgrid.verbalize.usage import usage
+from relgrid.verbalize.usage import Usage, usage
 
 _SOUNDS_A_CONSONANT = re.compile(r"(?i:uni[^nm]|u[bkrst][aeiou]|eu|ew|one\b|once)|U[A-Z.]")
 _SOUNDS_A_VOWEL = re.compile(r"(?i:[aeiou]|hour|heir|honest|hono)|[FHLMNRSX][A-Z]{1,2}\b|x ")
@@ -40,14 +40,22 @@ class Term(NamedTuple):
             return self.part != "v"
         if self.part == "v" or not bare(self).islower() or not re.search("[^sui]s$", word):
             return False
-        singulars = (word[:-1], word[:-2], word[:-3] + "y")
-        return word != "news" and not word.endswith("ics") and any(map(usage, singulars))
+        return word != "news" and not word.endswith("ics") and bool(_singular(word))
+
+
+def _singular(word: str) -> Usage | None:
+    """Return the usage of the word of which this one is the form in -s."""
+    guesses = (word[:-1], word[:-2], word[:-3] + "y") if word.endswith("s") else ()
+    return next(filter(None, map(usage, guesses)), None)
 
 
 def parts_of(text: str) -> str:
     """Return a term's parts of speech, the commonest first. A phrase goes by its first word."""
     if found := usage(text):
         return found.parts
+    singular = _singular(text)
+    if text in _PLURALS or (singular and singular.parts[0] == "n"):
+        return "n"
     first = usage(text.split()[0]) if " " in text else None
     return "v" if first and first.parts[0] == "v" else "n" if " " in text else ""
 
@@ -88,6 +96,8 @@ def gerund(term: Term) -> str:
     verb, _, rest = term.text.partition(" ")
     if verb.endswith("ing") and not _can_be_verb(verb):
         return term.text
+    if parts_of(verb)[:1] != "v" and usage(term.text) and parts_of(rest)[:1] == "v":
+        return f"{verb} {gerund(Term(rest, 'v'))}"  # "hand wash"
     if not _can_be_verb(verb):
         return noun(term)
     if verb.endswith("ie"):

@@ -27,6 +27,7 @@ _ENDS_A_PHRASE = (
     r"(?=[;,\")]| *$| (?:of|in|that|who|with|for|to|or|and|on|is|was|are|by|from|at|as)\b)"
 )
 _BEFORE_A_BARE_NOUN = {"of", "in", "with", "for", "by", "from", "on", "into", "some", "much", "no"}
+_OF_A_DRUG = re.compile(r"\(trade names?|^an? (\S+ ){0,3}(drug|antibiotic)\b.* (treat|used)")
 _ENOUGH = 4
 _MASSES = {"salt", "pepper", "sugar", "oil", "wine", "beer", "cheese", "meat", "fabric", "paint"}
 """Definitions speak of their kinds, as in "a salt of sodium"."""
@@ -39,28 +40,32 @@ class _Sense(NamedTuple):
     part: str
     topic: int
     spelling: str
+    is_drug: bool
 
 
 def export(archive: zipfile.ZipFile) -> pa.Table:
     def lines(name: str) -> list[str]:
         return [n for n in archive.read(f"wordnet/{name}").decode().splitlines() if n[0] != " "]
 
-    words, glosses = {}, []
+    words, glosses = {}, {}
     for part, name in _FILES.items():
         for line in lines(f"data.{name}"):
             fields = line.split()
             lemmas = fields[4 : 4 + 2 * int(fields[3], 16) : 2]
             words[part, fields[0]] = [re.sub(r"\(\w+\)$", "", lemma) for lemma in lemmas]
-            glosses.append(line.partition("| ")[2])
+            glosses[part, fields[0]] = line.partition("| ")[2]
     senses = defaultdict(list)
     for line in lines("index.sense"):
         key, offset, rank, uses = line.split()
         lemma, code = key.split("%")
         part = _PARTS[code[0]]
         spelling = max(word for word in words[part, offset] if word.lower() == lemma)
-        sense = _Sense(int(uses), int(rank), part, int(code[2:4]), spelling.replace("_", " "))
+        is_drug = bool(_OF_A_DRUG.search(glosses[part, offset])) and len(lemma) > 6
+        sense = _Sense(
+            int(uses), int(rank), part, int(code[2:4]), spelling.replace("_", " "), is_drug
+        )
         senses[fold(lemma)].append(sense)
-    seen = _words_before("\n".join(glosses))
+    seen = _words_before("\n".join(glosses.values()))
     rows = [{"term": term} | _usage(term, senses[term], seen)._asdict() for term in sorted(senses)]
     return pa.Table.from_pylist(rows)
 
@@ -100,14 +105,17 @@ def _article(noun: _Sense, seen: dict[str, Counter[str]]) -> str:
     bare = sum(before[other] for other in _BEFORE_A_BARE_NOUN)
     if word in _ONE_OF_A_KIND:
         return "the"
-    if word in _MASSES:
+    if word in _MASSES or (noun.is_drug and not word.endswith(("er", "or", "ant", "ic"))):
         return ""
     if word != word.lower() and not word.split()[-1].islower():
         if indefinite > max(bare, before["the"]):
             return "a"
         return "the" if before["the"] > bare else ""
-    if word.endswith("s") and not word.endswith(("ss", "us", "is")) and not indefinite:
+    if word.endswith("s") and not word.endswith(("ss", "us", "is", "as")) and not indefinite:
         return ""
+    plurals = seen.get(f"{word}s", nothing).total()
+    if indefinite and plurals > max(_ENOUGH, 0.35 * before.total()) and noun.topic not in (13, 27):
+        return "a"
     if indefinite + bare < _ENOUGH and " " in word:
         return _article(noun._replace(spelling=word.split(" of ")[0].split()[-1]), seen)
     if indefinite + bare >= _ENOUGH and not (noun.topic in _COUNTED_TOPICS and indefinite):

@@ -151,7 +151,7 @@ def _is_year(number: float, before: str, counts_a_plural: bool) -> bool:
 def _is_in_a_name(number: str, before: str) -> bool:
     """Return whether a number belongs to a name, as in "Boeing 747" or "Formula One"."""
     if not (match := _LAST_WORD.search(before)):
-        return before.endswith(("#", "No. "))
+        return before.endswith(("#", "No. ", " '", " ’"))
     word = match[1].lower()
     if number[0].isalpha():
         return number.istitle() and not _is_verb(word)

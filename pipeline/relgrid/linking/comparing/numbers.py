@@ -69,6 +69,6 @@ def number_of(text: str) -> float:
 def is_numeral(term: str) -> bool:
     """Return whether a folded term is nothing but a number, such as "3", "third" or "forty two"."""
     return all(
-        word in NUMBER_WORDS or re.fullmatch(r"[\d.]+(st|nd|rd|th|s)?", word)
+        word in NUMBER_WORDS or re.fullmatch(r"[\d.]+(st|nd|rd|th|s)?|[clx]*(i[xv]|v?i{0,3})", word)
         for word in term.split()
     )

@@ -19,6 +19,8 @@ SHARPNESS = 6.0
 AGREEMENT = 0.35
 """What it adds to the evidence that one value is, or lies within, the other."""
 WITH_EVIDENCE, WITHOUT_EVIDENCE, UNLIKE = 0.9, 0.65, 0.1
+FAR_APART = 500
+"""A film's minutes and the years that it took to make are durations of different things."""
 _PEOPLE = text_id("people")
 
 
@@ -98,17 +100,20 @@ def pair_values(premise: list[Placed], hypothesis: list[Placed], akin: Akin) -> 
         for weight, (_, evidence, p, comparison) in zip(weights, rivals, strict=True):
             if comparison and p.value.text.lower() != h.value.text.lower():
                 is_only = len(premise) == 1 and p.noun is None and h.noun is None
-                trust, reason = _trust(h, evidence, is_only)
+                trust, reason = _trust(p, h, evidence, is_only)
                 if weight < total / 3 and trust > UNLIKE:
                     reason = "other values fit as well or better" if weight else "said twice"
                 yield Compared(p, h, comparison, trust * weight / total, reason)
 
 
-def _trust(h: Placed, evidence: float, is_only: bool) -> tuple[float, str]:
+def _trust(p: Placed, h: Placed, evidence: float, is_only: bool) -> tuple[float, str]:
     if evidence:
         return WITH_EVIDENCE, "values among matching words"
     if h.value.dimension in (COUNT, RANK) and not is_only:
         return UNLIKE, "nothing says that they count the same"
+    shorter, longer = sorted(value.readings[0][0] for value in (p.value, h.value))
+    if h.value.dimension == "duration" and longer > FAR_APART * shorter:
+        return UNLIKE, "nothing says that they time the same"
     return WITHOUT_EVIDENCE, "the likeliest value of its kind"
 
 
@@ -125,7 +130,9 @@ def _evidence(p: Placed, h: Placed, akin: Akin) -> float:
 def _count_the_same(p: Placed, h: Placed, akin: Akin) -> bool:
     """Return False for "two dogs" and "three cats"."""
     if p.noun is None or h.noun is None:
-        return True
+        # Things are counted in whole numbers.
+        other = p if p.noun is None else h
+        return p.noun == h.noun or other.value.readings[0][0] % 1 == 0
     if _PEOPLE in (p.noun, h.noun) and p.value.counts_people and h.value.counts_people:
         return True
     return p.noun == h.noun or p.noun in akin.get(h.noun, ())
