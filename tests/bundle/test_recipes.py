@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 def recipe(name):
-    return runpy.run_path(ROOT / "examples" / f"{name}.py")["main"]
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_the_torch_loop_learns_from_the_links(solvable, capsys):
 def test_the_hugging_face_trainer_learns_from_the_links(solvable, tmp_path, capsys):
     """DistilBERT takes no token_type_ids."""
     backbone = tiny_backbone(tmp_path / "tiny", "distilbert")
-    recipe("hf_trainer")(solvable, str(tmp_path), backbone, learning_rate=0.02, epochs=10)
+    recipe("hf_trainer")(solvable, str(tmp_path), backbone, epochs=6)
     assert accuracy(capsys.readouterr().out) > 0.9
 
 

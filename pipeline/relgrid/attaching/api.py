@@ -71,7 +71,7 @@ def add_adapter(
         model.set_attn_implementation("sdpa")
     config.relgrid = saved or own
     model.links = nn.ModuleDict({"score": adapter}).to(model.device).train(model.training)
-    model.__class__ = linked_class(type(model))
+    model.__class__ = linked_class(model.__class__)
     return adapter
 
 
@@ -89,7 +89,7 @@ def _saved_weights(config: Any) -> dict[str, Tensor]:
     if not files[0] and (index := find(SAFE_WEIGHTS_INDEX_NAME)):
         shards = json.loads(Path(index).read_bytes())["weight_map"]
         files = [find(shard) for shard in {shards[key] for key in shards if prefix in key}]
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for path in filter(None, files):
         with safe_open(path, "pt") as file:
             keys = [key for key in file.keys() if key.startswith(prefix)]  # noqa: SIM118
