@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from relgrid.research.probing.induce import induce
     from relgrid.research.probing.probe import probe
     from relgrid.training.prediction.predict import predict
+    from relgrid.training.prediction.resident import load
     from relgrid.training.run.train import train
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "build",
     "dense_relations",
     "induce",
+    "load",
     "mine_markers",
     "open",
     "predict",
@@ -42,6 +44,7 @@ _HOMES = {
     "dense_relations": "bundle.tensors",
     "train": "training.run.train",
     "predict": "training.prediction.predict",
+    "load": "training.prediction.resident",
     "probe": "research.probing.probe",
     "induce": "research.probing.induce",
     "mine_markers": "research.markers.mine",

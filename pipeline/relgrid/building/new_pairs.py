@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from relgrid.building.fact_step import pull_facts
+from relgrid.building.linker import Linker
 from relgrid.building.order import Steps
 from relgrid.building.plan import Plan
 from relgrid.bundle import reader
 from relgrid.bundle.versions import claim
 from relgrid.encoding.cached import Encoding
-from relgrid.encoding.stored import stored_encoder
+from relgrid.encoding.stored import ResidentEncoder, stored_encoder
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.shards import read_data
 from relgrid.linking.spec import LinkSpec
@@ -43,3 +44,13 @@ def link_new_pairs(
         plan = Plan(out, read_data(reading, cache), spec, graph, encoding, facts, {})
         Steps(Runner(), cache).run(plan, None)
     return reader.open(out)
+
+
+def resident_linker(
+    spec: LinkSpec, graph: Path, machine: MachineSettings, encoder_folder: str | None
+) -> Linker:
+    """Return a linker whose encoder, if it needs one, is already loaded."""
+    encoder = ResidentEncoder(spec.encoder, encoder_folder, machine) if spec.encoder else None
+    if encoder:
+        encoder.vectors_of(["is related to"])
+    return Linker.from_spec(spec, graph, encoder)
