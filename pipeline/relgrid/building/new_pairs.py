@@ -50,6 +50,7 @@ def resident_linker(
     spec: LinkSpec, graph: Path, machine: MachineSettings, encoder_folder: str | None
 ) -> Linker:
     """Return a linker whose encoder, if it needs one, is already loaded."""
+    machine = machine.narrowed(MachineSettings)
     encoder = ResidentEncoder(spec.encoder, encoder_folder, machine) if spec.encoder else None
     if encoder:
         encoder.vectors_of(["is related to"])
