@@ -189,7 +189,7 @@ def test_the_manuals_pooling_learns_under_a_head_on_the_first_token(bundle):
     size, length = batch["input_ids"].shape
     recipe = re.search(r"pooling = relgrid.*?\n\n", (ROOT / "docs/loading.md").read_text(), re.S)
     names = {"relgrid": relgrid, "bundle": bundle, "batch": batch, "hidden_size": 4}
-    names |= {"states": torch.zeros(size, length, 4), "head": torch.nn.Linear(4, 3)}
+    names |= {"states": torch.zeros(size, length, 4), "classifier": torch.nn.Linear(4, 3)}
     exec(recipe[0], names := names | {"attention": torch.rand(size, 2, length, length)})
     names["logits"].sum().backward()
     assert names["pooling"].project.weight.grad.abs().sum() > 0

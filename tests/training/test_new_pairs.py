@@ -80,7 +80,7 @@ def test_the_manuals_recipes_run(demo, demo_path, task, build, write, train, tmp
     assert names["facts"] and names["states"].shape == (names["graphs"].num_nodes, 16)
     exec(recipes("training.md", "### One pair at a time"), names)
     assert names["found"]["label"] in demo.labels and names["found"]["links"]
-    script = recipes("attach.md", None).replace(MINI, task.backbone)
+    script = recipes("attach.md", None).replace(f"sentence-transformers/{MINI}", task.backbone)
     exec(script.replace("collator(tokenizer)", "collator(tokenizer, max_length=64)"), names)
     assert names["logits"].shape == (1, 3)
-    assert names["model"].links.score.attention.any()
+    assert names["model"].links.score.embeddings.any()

@@ -11,8 +11,9 @@ from relgrid.bundle.example import Example
 from relgrid.bundle.memory import MemoryStore
 from relgrid.encoding.stored import ResidentEncoder
 from relgrid.errors import RelgridError
-from relgrid.linking.links import LinkFinder, TooManyLinks
+from relgrid.linking.links import LinkFinder
 from relgrid.linking.spec import LinkSpec
+from relgrid.linking.tables import TooManyLinks
 
 NewPair = str | Sequence[Any] | Mapping[str, Any]
 
