@@ -43,7 +43,7 @@ from relgrid.text.ids import text_ids
 from relgrid.text.languages import ENGLISH
 from relgrid.verbalize.relations import relation_key, relation_table
 
-VERSION = 4
+VERSION = 5
 MAX_SOURCES = 60
 
 

@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 from relgrid.arrays import Array, best_of_each, stack
 from relgrid.graph.entities import IsCommon
 from relgrid.graph.own_graphs import matches
-from relgrid.graph.tables import NameRows, NameWords
+from relgrid.graph.tables import ByKey, NameRows, NameWords
+from relgrid.graph.word_swaps import NameStems, learn_swaps
 from relgrid.sources.graph_writer import BATCH
-from relgrid.text.names import CAPITALS, CODE, DIRECTED, SIGNED, SYMBOL, Spelled
+from relgrid.text.names import CAPITALS, CODE, DIRECTED, SIGNED, SMALL, SYMBOL, Spelled
 from relgrid.text.tokens import tokenize
 
 MAX_NAME_WORDS = 100
@@ -30,21 +31,31 @@ INDIVISIBLE = 64
 _INDIVISIBLE = r"[(\[+#&]|^\S*(\d|\p{Lu}{2}|\.)\S*$"
 
 
-def index_names(texts: pa.Array, rows: NameRows, is_common: IsCommon) -> tuple[NameRows, NameWords]:
-    """Return `rows`, which run beside `texts`, with their keys; and the words that names have."""
-    indexed, words = [], []
+def index_names(
+    texts: pa.Array, rows: NameRows, teachers: Array, is_common: IsCommon
+) -> dict[str, ByKey]:
+    """Return the tables `names`, `name_words` and `swaps`.
+
+    `rows` and `teachers` run beside `texts`. The second has the node of each name that swaps are
+    learned from, and else -1.
+    """
+    parts = []
     for start in range(0, len(texts) + 1, BATCH):
         batch = pc.replace_substring_regex(texts[start : start + BATCH], "^/c/[^/]*/", "")
         short = pc.utf8_length(batch).to_numpy() <= MAX_NAME_CHARACTERS
-        found, used = _index(
-            batch.filter(short), rows.take(slice(start, start + BATCH)).where(short), is_common
-        )
-        indexed.append(found)
-        words.append(used)
-    return stack(indexed), _longest(stack(words))
+        places = start + short.nonzero()[0]
+        parts.append(_index(batch.filter(short), rows.take(places), teachers[places], is_common))
+    names, words, stems = zip(*parts, strict=True)
+    return {
+        "names": stack(names),
+        "name_words": _longest(stack(words)),
+        "swaps": learn_swaps(stack(stems)),
+    }
 
 
-def _index(batch: pa.Array, rows: NameRows, is_common: IsCommon) -> tuple[NameRows, NameWords]:
+def _index(
+    batch: pa.Array, rows: NameRows, teachers: Array, is_common: IsCommon
+) -> tuple[NameRows, NameWords, NameStems]:
     texts = batch.to_pylist()
     tokens = tokenize(texts)
     spelled = Spelled(tokens, texts)
@@ -72,7 +83,15 @@ def _index(batch: pa.Array, rows: NameRows, is_common: IsCommon) -> tuple[NameRo
     rows = rows.plus(**spelled.keys(start, end), rules=bits)
     words = NameWords(key=spelled.pieces.stem, longest=length.repeat(length))
     fits = (length > 0) & (np.diff(tokens.offsets) <= MAX_NAME_WORDS)
-    return rows.where(fits), _longest(words.where(fits.repeat(length)))
+    stems = NameStems(
+        node=teachers.astype(np.int64).repeat(length), bag=rows.key.repeat(length), stem=words.key
+    )
+    is_plain = spelled.pieces.traits & (SMALL | CODE | DIRECTED | SIGNED) == 0
+    return (
+        rows.where(fits),
+        _longest(words.where(fits.repeat(length))),
+        stems.where((stems.node >= 0) & is_plain),
+    )
 
 
 def _longest(words: NameWords) -> NameWords:

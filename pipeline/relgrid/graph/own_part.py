@@ -12,7 +12,8 @@ from relgrid.graph.entities import IsCommon, find_entities, plain_terms
 from relgrid.graph.name_index import index_names
 from relgrid.graph.own_graphs import Edges, matches, read_own_graphs
 from relgrid.graph.tables import EntityTerms, NameRows, Reach, Steps
-from relgrid.sources.graph_writer import NAME
+from relgrid.graph.word_swaps import MAX_NODES
+from relgrid.sources.graph_writer import NAME, SYNONYM
 from relgrid.sources.source import Source
 from relgrid.verbalize.relations import relation_key
 
@@ -67,9 +68,10 @@ class OwnPart:
             ]
         )
         texts = pa.concat_arrays([words.take(terms), entities.texts])
-        rows, stems = index_names(texts, rows, self._is_common)
-        store.save_by_key(folder, "names", rows)
-        store.save_by_key(folder, "name_words", stems)
+        teaches = (names.kind <= SYNONYM) & (names.node < MAX_NODES)
+        teachers = np.concatenate([np.full_like(terms, -1), np.where(teaches, names.node, -1)])
+        for name, table in index_names(texts, rows, teachers, self._is_common).items():
+            store.save_by_key(folder, name, table)
 
     def edges(
         self, word_count: int, word_terms: Array, relation_number: Mapping[str, int]

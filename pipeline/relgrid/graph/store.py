@@ -23,6 +23,7 @@ from relgrid.graph.tables import (
     Spellings,
     Steps,
     Strings,
+    Swaps,
     Terms,
 )
 from relgrid.runtime.cache import read_notes
@@ -69,6 +70,7 @@ class Graph:
         self.names, self.name_words = NameRows(stored["names"]), NameWords(stored["name_words"])
         self.entities, self.steps = EntityTerms(stored["entities"]), Steps(stored["steps"])
         self.ids, self.descriptions = Strings(stored["ids"]), Strings(stored["descriptions"])
+        self.swaps = Swaps(stored["swaps"])
         self.word_count: int = notes.get("words", self.term_count)
         self.languages: list[str] = notes.get("languages", [])
 

@@ -137,3 +137,11 @@ class NameWords(ByKey):
 
     longest: Array
     """The most pieces that a name with this stem has."""
+
+
+class Swaps(ByKey):
+    """The stems that may stand in a name where a text has the stem `key`, or for 0 has none."""
+
+    other: Array
+    node: Array
+    """Only while they are learned."""

@@ -18,6 +18,8 @@ from relgrid.graph.tables import (
 from relgrid.text.ids import text_ids
 from relgrid.text.terms import as_term, fold
 
+_NEEDS_FOLDING = r"[^a-z0-9 ]|^ | $|  |\b(a|an|the|to) "
+
 
 class WordSenses(Columns):
     """A row for each word of each synset."""
@@ -57,9 +59,10 @@ class WordNet:
             is_name=pc.match_substring_regex(lemmas, "[A-Z]").to_numpy(),
             is_phrase=pc.match_substring(lemmas, "_").to_numpy(),
         )
-        unusual = pc.invert(pc.ascii_is_alnum(lemmas)).combine_chunks()
+        lower = pc.replace_substring(pc.ascii_lower(lemmas), "_", " ").combine_chunks()
+        lower = pc.replace_substring(lower, "-", " ")
+        unusual = pc.match_substring_regex(lower, _NEEDS_FOLDING)
         spelled = pa.array(map(_term, lemmas.filter(unusual).to_pylist()), pa.string())
-        lower = pc.ascii_lower(lemmas).combine_chunks()
         self.terms: list[str] = pc.replace_with_mask(lower, unusual, spelled).to_pylist()
         """One for each sense."""
         self.counts = {"nodes": synsets.num_rows, "edges": self._pointers.num_rows}
@@ -72,7 +75,7 @@ class WordNet:
     @cached_property
     def _common(self) -> set[str]:
         lemmas = self._senses["lemma"]
-        words = lemmas.filter(pc.ascii_is_lower(lemmas)).unique()
+        words = lemmas.filter(~(self.senses.is_name | self.senses.is_phrase)[: len(lemmas)])
         return {*words.to_pylist(), *self._exceptions["form"].to_pylist()}
 
     def add_words(self, name: str, path: Path) -> slice:

@@ -18,6 +18,7 @@ from relgrid.arrays import (
 from relgrid.graph import name_index as rule
 from relgrid.graph import scores
 from relgrid.graph.store import EDGE, NAMED, Graph
+from relgrid.linking.paraphrases import paraphrases
 from relgrid.linking.tables import Mentions
 from relgrid.linking.vocabulary import Vocabulary
 from relgrid.sources.graph_writer import INEXACT, RELATED
@@ -27,8 +28,8 @@ from relgrid.text.names import ARTICLE, CAPITALS, MARKED, SIGNED, SMALL, Spelled
 from relgrid.text.tokens import Tokens
 
 # How closely words match a name. Only the closest names of a span count.
-_CASED, _TYPED, _INFLECTED, _REWORDED, _REORDERED, _NO_MATCH = range(6)
-_CONFIDENCE = np.array([1, 1, scores.LEMMA, 0.8, 0.7], np.float32)
+_CASED, _TYPED, _INFLECTED, _REWORDED, _REORDERED, _PARAPHRASED, _NO_MATCH = range(7)
+_CONFIDENCE = np.array([1, 1, scores.LEMMA, 0.8, 0.7, 0.5], np.float32)
 _LOOSE_SYNONYM = np.float32(0.7)
 _SPARE_WORDS = 3
 """How many more pieces than a name its rewording may have: "of the" and the like."""
@@ -64,6 +65,10 @@ def with_names(
     matches = _candidates(graph, spelled, tokens)
     _judge(graph, spelled, tokens, vocabulary, word, matches)
     matches = matches.where(matches.closeness < _NO_MATCH)
+    if graph.method == "wide" and graph.term_count > graph.word_count:
+        loose = _paraphrased(graph, spelled, vocabulary.is_content[word])
+        matches = stack([matches, loose.where(~_is_inside(loose, matches, len(word)))])
+    matches = matches.where(_is_spoken(graph, vocabulary, word, matches))
     span = distinct(_spans(matches))[1]
     closest = np.full(matches.size, _NO_MATCH)
     np.minimum.at(closest, span, matches.closeness)
@@ -155,7 +160,7 @@ def _judge(
     has_article = spelled.count(ARTICLE, first, last) + (
         spelled.pieces.typed[first] == text_id("a")
     )
-    closeness = np.select(
+    matches.closeness = np.select(
         [
             is_written & (~any_case | (is_acronym & ~lacks(rule.UNINFLECTED))),
             any_case & (ours.typed == name.typed),
@@ -163,15 +168,40 @@ def _judge(
             rewords & (ours.stems == name.stems),
             rewords & lacks(rule.ORDERED) & ~is_swapped & (has_article == 0),
         ],
-        range(_NO_MATCH),
+        range(_PARAPHRASED),
         _NO_MATCH,
     )
-    if (name.language > 0).any():
-        spoken = [graph.languages.index(split_term(text)[0]) for text in vocabulary.words]
-        is_spoken = np.array(spoken)[word[np.stack([start, matches.end - 1])]] == name.language
-        closeness[(name.language > 0) & ~is_spoken.any(0)] = _NO_MATCH
-    matches.closeness = closeness
     matches.surface = ours.key ^ ours.typed
+
+
+def _paraphrased(graph: Graph, spelled: Spelled, is_content: Array) -> _Matches:
+    """Return the matches of entities' names that leave words of the text out, or swap one."""
+    token = spelled.pieces.token
+    ranges = paraphrases(graph, spelled, is_content[token])
+    found, row = find_all(graph.names.key, ranges.key)
+    matches = _Matches(first=ranges.first[found], last=ranges.last[found], row=row)
+    matches = matches.plus(
+        start=token[matches.first],
+        end=token[matches.last - 1] + 1,
+        term=graph.names.term[row],
+        closeness=_PARAPHRASED,
+        surface=spelled.bags(matches.first, matches.last),
+    )
+    is_free = graph.names.rules[row] & (rule.ORDERED | rule.LITERAL | rule.INDIVISIBLE) == 0
+    is_whole = (spelled.offsets[matches.start] == matches.first) & (
+        spelled.offsets[matches.end] == matches.last
+    )
+    return matches.where(is_free & is_whole & (matches.term >= graph.word_count))
+
+
+def _is_spoken(graph: Graph, vocabulary: Vocabulary, word: Array, matches: _Matches) -> Array:
+    """Return whether each match's name has no language, or that of its first or last word."""
+    language = graph.names.language[matches.row]
+    if not graph.has_foreign:
+        return np.ones(matches.size, bool)
+    spoken = np.array([graph.languages.index(split_term(text)[0]) for text in vocabulary.words])
+    ends = word[np.stack([matches.start, matches.end - 1])]
+    return (language == 0) | (spoken[ends] == language).any(0)
 
 
 def _stand_out(tokens: Tokens, matches: _Matches) -> list[bool]:

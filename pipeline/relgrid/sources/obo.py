@@ -1,12 +1,12 @@
-"""Ontologies in the OBO format."""
+"""Ontologies in the OBO format.
 
-import io
+A stanza's lines are `tag: value`, and few tags hold knowledge. Reading only those is several times
+quicker than a validating parser, and accepts the published files whose annotations break a rule.
+"""
+
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import fastobo
 
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs.formats.text import read_lines
@@ -15,89 +15,92 @@ from relgrid.sources.graph_writer import (
     DROPPED,
     NAME,
     PROPERTY,
+    RELATED,
     SCOPES,
     GraphWriter,
     short_id,
 )
 
-_USED = re.compile(
-    r"\[|(?:id|name|def|synonym|is_a|relationship|intersection_of|equivalent_to|is_obsolete"
-    r"|is_metadata_tag|instance_of):"
-)
-_QUOTED = re.compile(r'(def: *"[^"\\]*(?:\\.[^"\\]*)*"|synonym: *"[^"\\]*(?:\\.[^"\\]*)*"( \w+)?)')
+_PARENTS = ("is_a", "equivalent_to", "instance_of")
+_RELATED = ("relationship", "intersection_of")
+_FLAGS = ("is_obsolete", "is_metadata_tag")
+_SYNONYMS = {"synonym": RELATED} | {f"{scope}_synonym": kind for scope, kind in SCOPES.items()}
+_TAGS = {"id", "name", "def", *_PARENTS, *_RELATED, *_FLAGS, *_SYNONYMS}
+_QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"\s*(\w*)')
+_TRAILER = re.compile(r"\s+(?:!\s|!$|\{[^{}]*=[^{}]*\}(?=\s*(?:!|$))).*")
+"""A comment, or qualifiers."""
+_ESCAPE = re.compile(r"\\(.)")
 _ABOUT = re.compile(
-    r"data-version: *(?P<version>\S+)"
-    r'|property_value: \S*license "?(?P<licence>[^\s"]+)'
+    r'data-version: *(?P<version>\S+)|property_value: \S*license "?(?P<licence>[^\s"]+)'
 )
-LINES = 100_000
+
+Clause = tuple[int, str, str]
+"""Row, tag and value."""
 
 
 def read_obo(path: Path, graph: GraphWriter) -> None:
     graph.has_ids = True
-    for rows, lines in _parts(path, graph):
-        try:
-            for frame in fastobo.iter(io.BytesIO("\n".join(lines).encode()), threads=1):
-                _read_frame(frame, graph)
-        except SyntaxError as error:
-            row = rows[min((error.lineno or 1), len(rows)) - 1]
-            raise row_error(path, row, "this is not valid OBO. Correct the line.") from None
-        except (ValueError, TypeError) as error:
-            raise RelgridError(f"{path} is not valid OBO: {error}. Fetch it again.") from None
+    for start, is_relation, clauses in _stanzas(path, graph):
+        ids = (_ids(value) for _, tag, value in clauses if tag == "id")
+        if not (node := "".join(next(ids, [])[:1])):
+            raise row_error(path, start, "the stanza has no id. Give it one.")
+        if is_relation:
+            graph.flag(node, PROPERTY)
+        for row, tag, value in clauses:
+            try:
+                _read_clause(node, tag, value, is_relation, graph)
+            except ValueError as error:
+                raise row_error(path, row, f"{tag} {error}. Correct the line.") from None
 
 
-def _parts(path: Path, graph: GraphWriter) -> Iterator[tuple[list[int], list[str]]]:
-    """Yield whole stanzas as (row numbers, lines), without annotations and cross-references.
-
-    They are most of a file, and hold most of what a strict parser refuses in published ones.
-    """
-    rows: list[int] = []
-    lines: list[str] = []
-    for row, line in enumerate(map(str.strip, read_lines(path)), 1):
-        if not lines and not line.startswith("["):
-            if found := _ABOUT.match(line):
-                graph.about |= {name: value for name, value in found.groupdict().items() if value}
-        elif _USED.match(line):
-            if line[0] == "[" and len(lines) > LINES:
-                yield rows, [*lines, ""]
-                rows, lines = [], []
-            elif found := _QUOTED.match(line):
-                is_scoped = line[0] == "d" or found[2]
-                line = f"{found[1]} []" if is_scoped else f"{found[1]} RELATED []"
-            rows.append(row)
-            lines.append(line)
-    if lines:
-        yield rows, [*lines, ""]
+def _stanzas(path: Path, graph: GraphWriter) -> Iterator[tuple[int, bool, list[Clause]]]:
+    """Yield each stanza's first row, whether it defines a relation, and its clauses of use."""
+    start, is_relation = 0, False
+    clauses: list[Clause] = []
+    for row, line in enumerate(read_lines(path), 1):
+        tag, colon, value = line.strip().partition(":")
+        if tag in _TAGS:
+            clauses.append((row, tag, value.strip()))
+        elif tag.startswith("["):
+            if start:
+                yield start, is_relation, clauses
+            start, is_relation, clauses = row, tag.startswith("[Typedef]"), []
+        elif not start and (found := _ABOUT.match(line)):
+            graph.about |= {name: text for name, text in found.groupdict().items() if text}
+        elif not colon and tag and not tag.startswith("!"):
+            raise row_error(path, row, "this is not OBO's `tag: value`. Correct the line.")
+    if not start:
+        raise RelgridError(f"{path} has no [Term]. Check that it is an OBO file.")
+    yield start, is_relation, clauses
 
 
-def _read_frame(frame: Any, graph: GraphWriter) -> None:
-    node = _id(frame.id)
-    is_relation = isinstance(frame, fastobo.typedef.TypedefFrame)
-    if is_relation:
-        graph.flag(node, PROPERTY)
-    for clause in frame:
-        match clause.raw_tag():
-            case "name":
-                graph.label(node, NAME, _without_comment(clause.name))
-            case "synonym":
-                synonym = clause.synonym
-                graph.label(node, SCOPES[synonym.scope.lower()], synonym.desc)
-            case "def":
-                graph.label(node, DESCRIPTION, clause.definition)
-            case "is_obsolete" | "is_metadata_tag" if clause.raw_value() == "true":
-                graph.flag(node, DROPPED)
-            case _ if is_relation:
-                pass
-            case "is_a" | "equivalent_to" | "instance_of" as tag:
-                graph.edge(node, tag, _id(clause.raw_value()))
-            case "relationship" | "intersection_of":
-                relation = _id(clause.typedef) if clause.typedef else "is_a"
-                graph.edge(node, relation, _id(clause.term))
+def _read_clause(node: str, tag: str, value: str, is_relation: bool, graph: GraphWriter) -> None:
+    if tag == "def" or tag in _SYNONYMS:
+        if not (found := _QUOTED.match(value)):
+            raise ValueError("needs its text in quotation marks")
+        kind = DESCRIPTION if tag == "def" else SCOPES.get(found[2].lower(), _SYNONYMS[tag])
+        graph.label(node, kind, _unescaped(found[1]))
+    elif tag == "name":
+        graph.label(node, NAME, _unescaped(_TRAILER.sub("", value)))
+    elif tag in _FLAGS:
+        if value.lower().startswith("true"):
+            graph.flag(node, DROPPED)
+    elif tag != "id" and not is_relation:
+        match _ids(value):
+            case [tail] if tag != "relationship":
+                graph.edge(node, tag if tag in _PARENTS else "is_a", tail)
+            case [relation, tail] if tag in _RELATED:
+                graph.edge(node, relation, tail)
+            case _:
+                raise ValueError("has too many or too few ids")
 
 
-def _id(identifier: Any) -> str:
-    text = str(identifier)
-    return short_id(text) if text.startswith("http") else text
+def _ids(value: str) -> list[str]:
+    words = value.partition("!")[0].partition("{")[0].split()
+    return [short_id(word) if word.startswith("http") else word for word in map(_unescaped, words)]
 
 
-def _without_comment(name: str) -> str:
-    return name.partition(" ! ")[0]
+def _unescaped(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return _ESCAPE.sub(lambda found: " " if found[1] in "nWt" else found[1], text)

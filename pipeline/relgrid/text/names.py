@@ -22,6 +22,8 @@ SMALL, CAPITALS, CODE, DIRECTED, SIGNED, MARKED, SYMBOL, ARTICLE = (1 << bit for
 as in "left to right"; a sign of its own, as in C++; punctuation before it; a symbol before it, as
 in AT&T; a lower-case "a"."""
 
+CAPITALISED = 256
+
 _SMALL = frozenset({"of", "the", "in", "an"})
 _DIRECTED = frozenset(
     {"to", "from", "by", "into", "with", "without", "not", "non", "no", "than", "over", "for"}
@@ -160,6 +162,7 @@ def _pieces(word: str) -> list[tuple[int, ...]]:
         base = base_form(part)
         is_small = part in _SMALL and not word.isupper()
         traits = CAPITALS if word.isupper() else 0
+        traits |= 0 if word == word.lower() else CAPITALISED
         traits |= CODE if len(part) == 1 or part[:1].isdigit() else 0
         traits |= DIRECTED if part in _DIRECTED else 0
         traits |= ARTICLE if word == "a" else 0

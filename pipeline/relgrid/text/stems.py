@@ -29,9 +29,11 @@ _BRITISH = re.compile(
     r"|fence$|mme$|leuc"
 )
 _SUFFIX = re.compile(
-    r"(?<=....)(?:alit(?:y)|ally|ation|ated|ical|stic|sia|tic|ity|ism|ness|ment|ing|ion|ive|ous|ed"
+    r"(?<=....)(?:ality|ally|ening|ened|ation|ated|ical|stic|sia|tic|ity|ism|ness|ment|ing|ion|ive|ous|ed"
     r"|al|ar|ic|ia|ly|um|us|[aeys])$"
 )
+_ALTERNATING = re.compile(r"(?<=...)u(?=l$)|(?<=..[ae]n)[ct]$")
+"""What tells muscul-ar from muscl-e, and absent from absenc-e."""
 
 
 def base_form(word: str) -> str:
@@ -47,4 +49,4 @@ def base_form(word: str) -> str:
 
 def stem(base: str) -> str:
     """Return a key that a base form shares with its derivatives: hypoplasia with hypoplastic."""
-    return _SUFFIX.sub("", _SUFFIX.sub("", base))
+    return _ALTERNATING.sub("", _SUFFIX.sub("", _SUFFIX.sub("", base)))
