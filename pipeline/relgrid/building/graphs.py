@@ -60,7 +60,7 @@ def prepare_graph(
             pull_conceptnet, settings.conceptnet, cache, settings.refresh, settings.foreign
         )
     sources = [runner.one("pull", job, name) for name, job in jobs.items()] + wordnets
-    worded = special_predicates(relation_table(templates=settings.templates))
+    worded = special_predicates(settings.templates) if settings.templates else []
     how = settings.method, settings.hops, cache, settings.foreign, worded
     return runner.one("compile", partial(compile_graph, sources, *how))
 

@@ -1,9 +1,9 @@
 """The relation that a published graph's predicate stands for."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 
-from relgrid.verbalize.relations import Relation, relation_key, relation_table
+from relgrid.verbalize.relations import relation_key, relation_table
 
 _MEANINGS = {
     "IsA": "is_a subclass_of broader broaderTransitive P279",
@@ -23,12 +23,12 @@ _OPAQUE = re.compile(r"(?:.*[:/#_])?[A-Za-z]{0,3}\d+")
 """A predicate that has no words to make a sentence from: P921, RO:0002434."""
 
 
-def special_predicates(table: Iterable[Relation]) -> list[str]:
+def special_predicates(templates: str) -> list[str]:
     """Return the keys of the user's own relations that `relation_of` might otherwise rename."""
     built_in = {relation.name for relation in relation_table()}
     return sorted(
         relation_key(name)
-        for name in {relation.name for relation in table} - built_in
+        for name in {relation.name for relation in relation_table(templates=templates)} - built_in
         if re.search(r"[/#:\d]", name) or relation_key(name) in {*_BY_KEY, *_FROM_ABOVE}
     )
 

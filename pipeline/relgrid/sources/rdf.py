@@ -55,7 +55,7 @@ _KINDS = {
     f"{WIKIBASE}Property": PROPERTY,
 }  # fmt: skip
 _KNOWLEDGE = {
-    _TYPE, _SUBCLASS, _EQUIVALENT, f"{OWL}sameAs", "http://purl.org/dc/terms/isPartOf",
+    _SUBCLASS, _EQUIVALENT, f"{OWL}sameAs", "http://purl.org/dc/terms/isPartOf",
     *(f"{SKOS}{name}" for name in ("broader", "narrower", "related", "exactMatch")),
     *(f"{SKOS}{name}Transitive" for name in ("broader", "narrower")),
 }  # fmt: skip
@@ -93,6 +93,9 @@ class _Reader:
         self.parts: dict[Any, dict[str, Any]] = defaultdict(dict)
         """Of restrictions, lists and labels, which may stand before or after their use."""
         self.later: list[tuple[str, str, Any]] = []
+        self.concepts: set[str] = set()
+        self.types: list[tuple[str, str]] = []
+        """Those of a SKOS concept are its vocabulary's bookkeeping."""
 
     def add(self, subject: Any, predicate: str, value: Any) -> None:
         if predicate in _PARTS:
@@ -118,16 +121,24 @@ class _Reader:
             elif text := self.parts[value].get(f"{SKOS_XL}literalForm"):
                 self.graph.label(node, _INDIRECT_LABELS[predicate], text.value, text.language)
 
+        for node, kind in self.types:
+            if node not in self.concepts:
+                self.graph.edge(short_id(node), _TYPE, short_id(kind))
+
     def _between(self, head: str, predicate: str, tail: str) -> None:
         if predicate == _TYPE and tail in _KINDS:
             self.graph.flag(short_id(head), _KINDS[tail])
+        elif predicate == _TYPE and tail == f"{SKOS}Concept":
+            self.concepts.add(head)
         elif predicate == f"{OWL}versionIRI":
             self.graph.about["version"] = tail
         elif predicate == "http://purl.org/dc/terms/license":
             self.graph.about.setdefault("licence", tail)
-        elif (predicate in _KNOWLEDGE or not _BOOKKEEPING.match(predicate)) and not (
-            _BOOKKEEPING.match(head) or _BOOKKEEPING.match(tail)
-        ):
+        elif _BOOKKEEPING.match(head) or _BOOKKEEPING.match(tail):
+            return
+        elif predicate == _TYPE:
+            self.types.append((head, tail))
+        elif predicate in _KNOWLEDGE or not _BOOKKEEPING.match(predicate):
             self.graph.edge(short_id(head), short_id(predicate), short_id(tail))
 
     def _implied(self, expression: Any, membership: str) -> Iterator[tuple[str, str]]:

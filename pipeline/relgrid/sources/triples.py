@@ -20,7 +20,7 @@ from relgrid.sources.kgtk import is_kgtk, read_kgtk
 from relgrid.sources.source import Source
 from relgrid.sources.table_edges import INDUCED, LAYOUT, edge_tables, triple_records
 
-VERSION = 4
+VERSION = 5
 _RDF = {".ttl": "ttl", ".turtle": "ttl", ".n3": "n3", ".nt": "nt", ".nq": "nq", ".trig": "trig"}
 _XML_OR_TURTLE = (".owl", ".rdf", ".rdfs", ".skos", ".xml", ".owx", ".ofn", ".omn")
 _DELIMITED = (".tsv", ".tab", ".txt", ".csv")
