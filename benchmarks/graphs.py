@@ -87,7 +87,9 @@ def generate(share):
     table = {"head": ids("Q", heads), "relation": ids("P", relations), "tail": ids("Q", tails)}
     files = {"triples": FOLDER / "triples.txt", "nodes": FOLDER / "names.tsv"}
     for flag, columns in (("triples", table), ("nodes", nodes)):
-        options = pyarrow.csv.WriteOptions(flag == "nodes", delimiter="\t", quoting_style="none")
+        options = pyarrow.csv.WriteOptions(
+            include_header=flag == "nodes", delimiter="\t", quoting_style="none"
+        )
         pyarrow.csv.write_csv(pa.table(columns), files[flag], options)
     return files, *(nodes["name"][ends[0]].as_py() for ends in (heads, tails))
 
