@@ -5,7 +5,7 @@ import pytest
 
 import relgrid
 from relgrid import RelgridError
-from relgrid.sources import triples
+from relgrid.sources import table_edges
 from tests.helpers.corpus import MINI
 from tests.helpers.servers import page
 
@@ -118,9 +118,11 @@ def test_an_equals_sign_in_a_path_is_part_of_it(config, command, write, tmp_path
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_cached(config, command, write, monkeypatch):
-    path, read = config(triples=str(write("graph.csv", GRAPH))), triples.read_records
+    path, read = config(triples=str(write("graph.csv", GRAPH))), table_edges.read_records
     with monkeypatch.context() as patch, pytest.raises(RelgridError, match="changed while"):
-        patch.setattr(triples, "read_records", lambda _, how: read(write("graph.csv", MORE), how))
+        patch.setattr(
+            table_edges, "read_records", lambda _, how: read(write("graph.csv", MORE), how)
+        )
         command("build", path)
     write("graph.csv", GRAPH)
     assert "1 triples" in command("build", path)

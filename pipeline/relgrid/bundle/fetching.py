@@ -71,9 +71,10 @@ class Mirror:
                 "the bundle again."
             ) from None
 
-    def fetch_all(self, names: Iterable[str]) -> None:
+    def fetch_table(self, table: str, columns: Collection[str] | None = None) -> None:
+        names = [name for name in self.manifest["files"] if name.startswith(table)]
         with ThreadPoolExecutor(TRANSFERS) as pool:
-            list(pool.map(self.fetch, names))
+            list(pool.map(partial(self.fetch, columns=columns), names))
 
     def _fetch_texts(self, name: str, entry: FileEntry) -> Path:
         path, ranges = self.root / TEXTS / name, entry["texts"]["ranges"]

@@ -101,10 +101,13 @@ class RemoteVersion(Version):
         return RemoteVersion, self._arguments
 
     def open(self, name: str, columns: Collection[str] | None = None) -> pa.NativeFile:
+        table, _, rest = name.partition("/")
+        if rest == "part-000000.parquet":  # All tables but the examples are read whole.
+            self._mirror.fetch_table(table, columns)
         return pa.OSFile(os.fsencode(self._mirror.fetch(name, columns)))
 
     def folder(self, table: str = "") -> Path:
-        self._mirror.fetch_all(name for name in self.manifest["files"] if name.startswith(table))
+        self._mirror.fetch_table(table)
         return self.home
 
 

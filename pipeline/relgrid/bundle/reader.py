@@ -4,6 +4,7 @@ import operator
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from relgrid.arrays import Array
 from relgrid.bundle.example import Example
 from relgrid.bundle.pinning import Location, pin
 from relgrid.bundle.store import SplitFiles, Store
+from relgrid.runtime.remote import TRANSFERS
 
 if TYPE_CHECKING:
     from relgrid.bundle.collator import Collator
@@ -84,7 +86,8 @@ class Split(SplitFiles, Sequence[Example]):
         return Stream(self, shuffle, seed, rank, world_size)
 
     def to_arrow(self) -> pa.Table:
-        return pa.concat_tables([self.store.read(file) for file in self.files])
+        with ThreadPoolExecutor(TRANSFERS) as pool:
+            return pa.concat_tables(pool.map(self.store.read, self.files))
 
     def to_pandas(self) -> Any:
         return self.to_arrow().to_pandas()

@@ -14,17 +14,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count, product
 from pathlib import Path
-from typing import IO
 
 from relgrid.bundle.manifest import CURRENT, MANIFEST, VERSIONS, NotABundle, read_manifest
 from relgrid.bundle.manifest_types import Manifest
-from relgrid.bundle.pinning import pin
 from relgrid.bundle.schema import TABLES
 from relgrid.bundle.switching import has_links, is_our_link, link_entries, settle, switch, sync
 from relgrid.bundle.writer import SPLIT_LIST
 from relgrid.errors import RelgridError
 from relgrid.runtime.files import files_under, remove_matching
-from relgrid.runtime.locks import hold, locked, unless_held
+from relgrid.runtime.locks import locked, unless_held
 
 GRAPH = "graph"
 GRAPH_FILES = r"(\w+\.\w+\.npy|notes\.json|relgrid-checks\.json)"
@@ -36,11 +34,6 @@ OWN_FILES = re.compile(
 )
 
 log = logging.getLogger("relgrid")
-
-
-def pin_version(folder: Path) -> tuple[Manifest, Path, IO[bytes]]:
-    root = (version := pin(folder)).folder()
-    return version.manifest, root, hold(root / MANIFEST)
 
 
 def check_destination(out: Path) -> Manifest | None:
