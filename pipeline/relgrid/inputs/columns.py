@@ -130,8 +130,8 @@ class PairLayout(Layout):
     def _places(self, kind: Kind, keys: list[str]) -> dict[str, int] | None:
         names = {**kind.required, **COMMON, **kind.optional}
         names["label"] = tuple(n for n in names["label"] if not is_among(n, (*self.not_labels,)))
-        if self.chosen.get("premise", self.likely.get("premise")):
-            names.pop("question", None)
+        if "premise" in self.chosen or name_key(self.likely.get("premise", "")) in {*keys} - {""}:
+            names.pop("question", None)  # A premise that a user names is the whole premise.
         places: dict[str, int] = {}
 
         def take(role: str, wanted: Iterable[str]) -> None:

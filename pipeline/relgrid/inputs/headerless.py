@@ -80,6 +80,8 @@ def starts_with_header(rows: Sequence[Cells], known_keys: Collection[str]) -> bo
         return list(first) in map(list, rows[1:]) and any(name_key(n) in known_keys for n in first)
     if any(name_key(name) in known_keys for name in first):
         return True
+    if len(first) == 1 and " " in first[0].strip():
+        return False
     if any(map(is_prose, first)):
         ends = (_is_mostly([cell.endswith(_SENTENCE_END) for cell in c]) for c in below)
         return any(map(_are_numbers, below)) or (any(ends) and not _has_nli_label(first))
