@@ -155,6 +155,11 @@ def test_a_labels_file_that_does_not_fit_is_refused(build, write, labels, messag
         build(write("dev.jsonl", asked("A", None)))
 
 
+def test_a_list_of_classes_beside_labelled_rows_is_left_alone(build, write):
+    write("dev_labels.txt", "A\nB\nC\n")
+    assert right(build(write("dev.jsonl", asked("B")))["dev"]) == ["a stone"]
+
+
 def test_labels_may_go_by_id(build, write):
     write("dev_labels.csv", "id,label\nb,no\na,yes\n")
     split = build(write("dev.csv", "id,premise,hypothesis\na,p,h\nb,p,h\n"))["dev"]

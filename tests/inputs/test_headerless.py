@@ -75,6 +75,13 @@ def test_positions_pass_over_a_header_and_ask_where_it_may_be_data(build, write)
     assert [len(build(path, header=has, **places)["b"]) for has in ("yes", "no")] == [1, 2]
 
 
+@pytest.mark.parametrize(("header", "names"), [("0,1,2", (1, 2)), ("id,2019,2020", (2019, 2020))])
+def test_a_number_that_heads_a_column_is_its_name(build, write, header, names):
+    path = write("dev.csv", f"{header}\nx,{P},{H}\n")
+    bundle = build(path, premise_column=names[0], hypothesis_column=names[1])
+    assert rows(bundle["dev"]) == [(P, H, None)]
+
+
 def test_a_comma_too_many_is_refused(build, write):
     with pytest.raises(RelgridError, match="row 3: it has 4 fields and the first row has 3"):
         build(write("dev.csv", f"{P},{H},1\n{P},{H},0\nWell, {P},{H},0\n"))

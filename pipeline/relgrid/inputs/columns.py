@@ -78,8 +78,14 @@ class PairLayout(Layout):
         if not (rows := headerless.without_titles(rows)):
             raise MissingColumn(f"{path} has no pairs: it is empty. Add some, or leave it out.")
         (number, first), cells = rows[0], [row for _, row in rows]
-        if headerless.numbers_columns(first) and len(rows) > 1 and self.header != "no":
-            return number, self._guess(path, rows[1:])
+        is_numbered = headerless.numbers_columns(first) and len(rows) > 1
+        are_outside = any(p >= len(first) for p in headerless.positions(self.chosen).values())
+        if (is_numbered or are_outside) and self.header != "no":
+            # A number that heads a column is its name, and no position.
+            if self.chosen and {*map(name_key, self.chosen.values())} <= {*map(name_key, first)}:
+                return number, self.bind(path, number, first)
+            if is_numbered:
+                return number, self._guess(path, rows[1:])
         has_header = {"yes": True, "no": False}.get(self.header)
         if has_header is None:
             has_header = headerless.starts_with_header(cells, _KNOWN_KEYS)

@@ -13,7 +13,7 @@ from relgrid.inputs.formats.layout import MissingColumn, Record, cell_text, is_a
 from relgrid.inputs.formats.records import read_records
 from relgrid.inputs.headerless import is_prose
 from relgrid.inputs.kinds import COMMON, KINDS, LABELS, SCORES
-from relgrid.inputs.label_files import find_label_file, with_labels
+from relgrid.inputs.label_files import find_label_file, own_label, with_labels
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.splits import find_splits
 from relgrid.runtime.files import require_file
@@ -63,7 +63,7 @@ def find_files(reading: Reading, fetched: Fetched) -> dict[str, list[PairFile]]:
             PairFile(
                 path,
                 layout,
-                named.get(path) or find_label_file(path),
+                named.get(path) or _labels_beside(path, layout),
                 {} if reading.settings.label_names else fetched.class_names.get(path, {}),
             )
             for path in paths
@@ -108,6 +108,14 @@ def require_one_text(file: PairFile) -> None:
                 file.path, first.row, f"both {column!r} and {name!r} hold text. Name a pair with "
                 f"--premise-column and --hypothesis-column, or pass --text-column {column!r}."
             )  # fmt: skip
+
+
+def _labels_beside(path: Path, layout: PairLayout) -> Path | None:
+    """Return the labels file. Beside labelled rows, train_labels.txt may list the classes."""
+    labels = find_label_file(path)
+    if labels and labels.suffix != ".lst" and (first := PairFile(path, layout).first):
+        return None if own_label(first) else labels
+    return labels
 
 
 def _named_label_files(items: Sequence[str], splits: Mapping[str, list[Path]]) -> dict[Path, Path]:

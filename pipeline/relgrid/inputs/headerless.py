@@ -75,7 +75,7 @@ def starts_with_header(rows: Sequence[Cells], known_keys: Collection[str]) -> bo
     """Return whether the first row names the columns, or None if it cannot be told."""
     first, below = rows[0], _columns(rows[1:])
     if not could_be_names(first):
-        return False
+        return sum(name_key(name) in known_keys for name in first) > 1
     if any(name and name in column for name, column in zip(first, below, strict=False)):
         return list(first) in map(list, rows[1:]) and any(name_key(n) in known_keys for n in first)
     if any(name_key(name) in known_keys for name in first):

@@ -51,8 +51,7 @@ def with_labels(records: Iterable[Record], path: Path, labels_file: Path) -> Ite
             continue
         else:
             label = lines[rows - 1][0]
-        own = (cell_text(record.roles.get("label")) or "").strip()
-        if own not in ("", "-", "-1") and not same_label(own, label):
+        if (own := own_label(record)) and not same_label(own, label):
             raise row_error(
                 path, record.row, f"its label is {own[:80]!r}, and {labels_file.name} has "
                 f"{label[:80]!r}. Mend one, or move that file away."
@@ -64,6 +63,11 @@ def with_labels(records: Iterable[Record], path: Path, labels_file: Path) -> Ite
             f"{labels_file} has {len(lines):,} lines, and {path.name} has {rows:,} rows. Give it "
             "one label for each row, in order."
         )
+
+
+def own_label(record: Record) -> str | None:
+    label = (cell_text(record.roles.get("label")) or "").strip()
+    return None if label in ("", "-", "-1") else label
 
 
 def _lines(path: Path) -> list[list[str]]:
