@@ -20,16 +20,6 @@ def own_linker(*rows, **settings):
 
 
 @pytest.fixture(scope="module")
-def wordnet():
-    return relgrid.Linker(conceptnet="none")
-
-
-@pytest.fixture(scope="module")
-def both(data):
-    return relgrid.Linker(conceptnet=data / "conceptnet" / "assertions-slice.csv.gz")
-
-
-@pytest.fixture(scope="module")
 def own():
     terms = "ice cream;New York City;café;mouse;dose;u;"
     terms += "play game;t shirt;1000;women's rights;st. louis;emoji;win;before"
@@ -202,9 +192,8 @@ def test_links_do_not_depend_on_other_pairs_or_on_chunks(wordnet, monkeypatch, p
         assert len({link[:6] for link in alone}) == len(alone)
 
 
-def test_the_graph_ranks_a_rare_sense_below_a_common_fact(data):
-    conceptnet = data / "conceptnet" / "assertions-slice.csv.gz"
-    linker = relgrid.Linker(conceptnet=conceptnet, scoring="graph")
+def test_the_graph_ranks_a_rare_sense_below_a_common_fact(slice_path):
+    linker = relgrid.Linker(conceptnet=slice_path, scoring="graph")
     scores = {link.sentence: link.score for link in linker("Bruno was born", "The saint died")}
     assert scores["Bruno is a saint"] < scores["born is the opposite of died"]
 
