@@ -53,7 +53,7 @@ def test_a_comparison_holds_from_head_to_tail(wordnet, head, relation, tail):
         ("COVID-19 spread.", "20 spread."), ("Two dogs run.", "Three cats run."),
         ("Born on 03/04/2020.", "Born on 10 March 2020."), ("Born in 1900.", "The 19th century."),
         ("It took 30 days.", "It took one month."), ("One of them left.", "Two left."),
-        ("Born on 30 February 2020.", "Born in 2021."), ("It took 5 minutes.", "He is 9 years old."),
+        ("Born on 30 February 2020.", "Born in 2021."), ("It took 5 hours.", "He is 9 years old."),
     ],
 )  # fmt: skip
 def test_unlike_and_uncertain_values_are_not_compared(wordnet, premise, hypothesis):

@@ -91,6 +91,7 @@ def test_a_bundle_of_the_first_linker_is_linked_again_as_it_was(build, pets, tmp
     old = shutil.copytree(FIXTURES / "run-format-1" / "bundle", tmp_path / "old")
     manifest = json.loads((old / "manifest.json").read_text())
     assert manifest["linker"]["version"] == 1
+    manifest["relations"] += fresh["relations"][len(manifest["relations"]) :]
     (old / "manifest.json").write_text(json.dumps(manifest | {"graph": fresh["graph"]}))
     linker = relgrid.Linker.from_bundle(old)
     examples = [example for split in relgrid.open(old).values() for example in split]

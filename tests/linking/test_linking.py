@@ -201,11 +201,12 @@ def test_the_graph_ranks_a_rare_sense_below_a_common_fact(slice_path):
 @pytest.mark.parametrize("lists", [substitutions.bats, substitutions.own_lists])
 @pytest.mark.slow
 def test_substitutions_are_linked_and_shuffled_words_are_not(both, lists):
+    def linked(pairs):
+        return len(set(both._finder.link(*zip(*pairs, strict=True)).links.pair)) / len(pairs)
+
     groups = lists()
-    assert sum(substitutions.shares(both, groups).values()) / len(groups) >= 0.9
-    assert (
-        substitutions.best_scores(both, substitutions.shuffled(groups, 1_500)) > 0
-    ).mean() <= 0.15
+    assert sum(map(linked, groups.values())) / len(groups) >= 0.9
+    assert linked(substitutions.shuffled(groups, 1_500)) <= 0.15
 
 
 @pytest.mark.slow

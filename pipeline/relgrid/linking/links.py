@@ -17,7 +17,6 @@ from relgrid.linking.matching import Matcher
 from relgrid.linking.pair_words import PairWords
 from relgrid.linking.spelling import spelling_links
 from relgrid.linking.tables import Links, Stated
-from relgrid.linking.tables import TooManyLinks as TooManyLinks
 from relgrid.linking.triples import MORPHOLOGY
 from relgrid.settings.links import CONTEXT_FREE, LinkSettings
 from relgrid.text.ids import combine_ids, text_ids

@@ -36,6 +36,8 @@ def comparisons(
 ) -> Iterator[Stated]:
     """Yield the comparisons of these pairs. `texts` has every pair's premise and hypothesis."""
     values, placed = cache(read_values), dict[str, list[Placed]]()
+    # A word that the premise has needs no kin.
+    akin_links = akin_links.where(~context.words.has_lemma[context.span(akin_links, "h")[0]])
     bounds = akin_links.pair.searchsorted(np.arange(len(texts) + 1)).tolist()
     p_lemmas, h_lemmas = (
         context.words.lemma[context.span(akin_links, side)[1] - 1].tolist() for side in "ph"

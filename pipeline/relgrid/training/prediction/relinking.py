@@ -99,9 +99,6 @@ def _reading(trained: TrainedOn, spec: LinkSpec, settings: PredictSettings) -> R
         is_language_named=bool(settings.hypothesis_language),
         assumes_english=False,
         allows_any_script=any(source["licence"] is None for source in trained["sources"]),
-        likely_columns={
-            name.removesuffix("_column"): column
-            for name, column in before.items()
-            if name.endswith("_column") and column
-        },
+        trained_with=before,
+        single_text=spec.settings.single_text,
     )
