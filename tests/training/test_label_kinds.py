@@ -33,7 +33,7 @@ def test_macro_f1_counts_classes_that_are_only_predicted():
 @pytest.mark.slow
 def test_a_regression_is_learned_in_its_own_unit(prices, train, command, tmp_path):
     bundle, splits = prices
-    run = train(bundle, model="linked-transformer", epochs=12, dev_split="none", batch_size=4)
+    run = train(bundle, model="linked-transformer", epochs=12, dev_split="none", learning_rate=0.02)
     stored = pd.read_parquet(run.out / "predictions.parquet").query("split == 'test'")
     expected = spearmanr(splits["test"].label, stored.prediction).statistic
     assert run.metrics["spearman"]["test"] == pytest.approx(expected)
