@@ -25,12 +25,11 @@ class Reading:
     """For a run's new data, the `settings` in the manifest of its training data."""
     single_text: bool | None = None
     """Whether each row is one text. None leaves that to the columns."""
-    likely_columns: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def trained(self) -> ReadSettings | None:
         """How the training data was read. A run that does not say has classes."""
-        before = self.trained_with or {f"{r}_column": n for r, n in self.likely_columns.items()}
+        before = self.trained_with
         known = {name: before[name] for name in ReadSettings.model_fields if name in before}
         return ReadSettings(**{"label_type": "class"} | known) if before else None
 
