@@ -23,7 +23,7 @@ ALONE = {"conceptnet": "none", "wordnet": "none", "cache": FOLDER / "cache"}
 
 
 def first_link(files, premise, hypothesis):
-    """(seconds from the files to a link, those to open the compiled graph again and link)."""
+    """(seconds from the files to a link, those to verify the compiled graph, to open it)."""
     from relgrid import Linker
     from relgrid.graph.locate import find_graph
     from relgrid.graph.store import Graph
@@ -35,8 +35,10 @@ def first_link(files, premise, hypothesis):
     compiled = time.perf_counter()
     folder = linker._finder.graph.folder
     about = {"digest": folder.name, "cache": ""}
-    assert ground(Graph(find_graph(FOLDER, about, folder, None)), [premise]).mentions.size
-    return compiled - start, time.perf_counter() - compiled
+    verifying, found = timed(find_graph, FOLDER, about, folder, None)
+    opening, grounding = timed(lambda: ground(Graph(found), [premise]))
+    assert grounding.mentions.size
+    return compiled - start, verifying, opening
 
 
 def load_with_pronto(path):
@@ -95,12 +97,13 @@ def generate(share):
 
 
 def large(share):
-    (compiling, opening), megabytes = alone(first_link, *alone(generate, share)[0])
+    (compiling, verifying, opening), megabytes = alone(first_link, *alone(generate, share)[0])
     size = f"{NODES * share:,.0f} nodes, {EDGES * share:,.0f} edges"
     show(f"{size}: from file to first link", f"{compiling:.1f} s")
     show(f"{size}: for each million edges", f"{compiling / (EDGES * share / 1e6):.1f} s")
     show(f"{size}: peak memory", f"{megabytes:,.0f} MB", "6,000 MB at full size")
-    show(f"{size}: check, open and find a name", f"{opening:.2f} s", "1 s")
+    show(f"{size}: verify its checksums", f"{verifying:.2f} s")
+    show(f"{size}: open and find a name", f"{opening:.2f} s", "1 s")
 
 
 def main(shares=()):

@@ -168,6 +168,7 @@ def test_a_label_names_its_node_only_in_its_language(write):
     )
     linker = relgrid.Linker(triples=graph, hypothesis_language="de,en", **ALONE)
     assert [link.head for link in linker("substance", "Gift", "de")] == ["poison"]
+    assert [link.relation for link in linker("poison", "mit Giften", "de")] == ["Translation"]
     assert linker("substance", "gift", "en") == []
 
 

@@ -3,13 +3,14 @@
 import gzip
 import json
 
+import pyarrow.parquet as pq
 import pytest
 
 import relgrid
 from relgrid import RelgridError
 from relgrid.graph.own_graphs import read_own_graphs
 from relgrid.runtime.cache import Cache
-from relgrid.sources import files, graph_writer
+from relgrid.sources import files, graph_writer, tidy_tables
 from relgrid.sources.graph_writer import DESCRIPTION
 from relgrid.sources.triples import pull_nodes, pull_triples
 from tests.helpers.places import ROOT
@@ -60,6 +61,22 @@ TURTLE = """@prefix : <http://purl.obolibrary.org/obo/> .
 :X_2 rdfs:label "body part" . :X_3 rdfs:label "hand" .
 :X_4 rdfs:label "paw" ; rdfs:subClassOf :X_2 ; owl:deprecated true .
 """
+OWL_XML = """<?xml version="1.0"?>
+<Ontology xmlns="http://www.w3.org/2002/07/owl#" xml:base="http://purl.obolibrary.org/obo/">
+<Prefix name="s" IRI="http://www.w3.org/2004/02/skos/core#"/>
+<Declaration><Class IRI="X_1"/></Declaration>
+<EquivalentClasses><Class IRI="X_1"/><ObjectIntersectionOf><Class IRI="X_2"/><ObjectSomeValuesFrom>
+<ObjectProperty IRI="BFO_0000050"/><Class IRI="X_3"/></ObjectSomeValuesFrom></ObjectIntersectionOf>
+</EquivalentClasses>{}</Ontology>""".format(
+    "".join(
+        f'<AnnotationAssertion><AnnotationProperty abbreviatedIRI="{kind}"/><IRI>X_{number}</IRI>'
+        f'<Literal xml:lang="en">{name}</Literal></AnnotationAssertion>'
+        for number, kind, name in [
+            (1, "rdfs:label", "finger"), (1, "s:altLabel", "digit"),
+            (2, "rdfs:label", "body part"), (3, "rdfs:label", "hand"),
+        ]
+    )
+)  # fmt: skip
 NODES = [
     {"id": "X:1", "name": "finger", "synonym": ["digit"]},
     {"id": "X:2", "name": "body part"},
@@ -109,6 +126,7 @@ HAND = (
     {("X:1", "finger"), ("X:1", "digit"), ("X:2", "body part"), ("X:3", "hand")},
 )
 FILES = {"a.obo": OBO, "a.ttl": TURTLE, "a.owl": TURTLE, "a.json": json.dumps(KGX), "a.tsv": KGTK}
+FILES["b.owl"] = OWL_XML
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -156,6 +174,29 @@ def test_published_graphs_link(data, file, premise, hypothesis, sentence):
 def test_small_tables(read):
     assert read(CASES / "headerless.tsv")[0] == {("dog", "IsA", "animal"), ("cat", "IsA", "pet")}
     assert read(CASES / "kgtk.tsv") == ({("Q1", "IsA", "Q2")}, {("Q1", "dog"), ("Q2", "animal")})
+
+
+@pytest.mark.parametrize(
+    ("pull", "text"),
+    [
+        (pull_triples, "tail,relation,head,weight\r\nb , r,a,2\r\n\r\nNA,r,é,0.5\r\n"),
+        (pull_triples, "a\tr\tb\nc\tr\td\n"),
+        (pull_triples, 'head,relation,tail\na,r,b\n"c",r,d\n'),
+        (pull_triples, "head,relation,tail\na,r,b\nhead,relation,tail\nc,r,d\n"),
+        (pull_triples, "head,relation,tail,weight\n/c/en/a/n,/r/IsA,b,\n"),
+        (pull_triples, "source,target,type\na,b,Directed\n"),
+        (pull_nodes, "id,name,synonym,description\n1,a,b| c|,d\n2,,,\n"),
+    ],
+)
+def test_columns_and_rows_are_read_alike(write, tmp_path, monkeypatch, pull, text):
+    def rows(cache):
+        folder = pull(str(write("table.csv", text)), Cache(tmp_path / cache)).tables
+        tables = map(pq.read_table, sorted(folder.glob("*.parquet")))
+        return [sorted(map(str, table.to_pylist())) for table in tables]
+
+    by_row = rows("rows")
+    monkeypatch.setattr(tidy_tables, "MIN_BYTES", 0)
+    assert rows("columns") == by_row and any(by_row)
 
 
 XML = '<?xml version="1.0"?><!DOCTYPE r [{}]><r/>'

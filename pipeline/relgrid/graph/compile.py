@@ -14,6 +14,7 @@ from relgrid.errors import RelgridError
 from relgrid.graph import scores, store
 from relgrid.graph.foreign import (
     edge_aliases,
+    label_spellings,
     loose_spellings,
     number_languages,
     sense_aliases,
@@ -43,7 +44,7 @@ from relgrid.text.ids import text_ids
 from relgrid.text.languages import ENGLISH
 from relgrid.verbalize.relations import relation_key, relation_table
 
-VERSION = 5
+VERSION = 6
 MAX_SOURCES = 60
 
 
@@ -102,7 +103,8 @@ def _compile(
     plain = own.words if own else lemmas[:0]
     terms, (*ends, sense_terms, own_terms) = _number_terms([*columns, lemmas, plain])
     word_count = len(terms)
-    ids = _save_words(folder, terms, wordnet, wide, foreign)
+    labels = own.entities.texts.to_pylist() if own and foreign else []
+    ids = _save_words(folder, terms, labels, wordnet, wide, foreign)
     counts = {wordnet_at: wordnet.counts}
     counts |= {n: {"nodes": places.stop - places.start, "edges": 0} for n, places in added.items()}
     reach = []
@@ -190,9 +192,17 @@ def _number_terms(columns: list[pa.ChunkedArray]) -> tuple[pa.LargeStringArray, 
 
 
 def _save_words(
-    folder: Path, terms: pa.LargeStringArray, wordnet: WordNet, wide: bool, foreign: Sequence[str]
+    folder: Path,
+    terms: pa.LargeStringArray,
+    labels: list[str],
+    wordnet: WordNet,
+    wide: bool,
+    foreign: Sequence[str],
 ) -> Array:
-    """Save the spellings of the terms that are words, and return their ids."""
+    """Save the spellings of the terms that are words, and return their ids.
+
+    `labels` are the terms that follow those. The foreign ones get spellings too, to be inflected.
+    """
     texts = terms.to_pylist()
     ids = text_ids(texts)
     tables: dict[str, ByKey] = {"spellings": Spellings(key=ids, term=np.arange(len(ids)))}
@@ -200,7 +210,9 @@ def _save_words(
         tables["spellings"], tables["prefixes"] = index_spellings(texts, ids)
         tables |= {"lexicon": wordnet.lexicon(), "exceptions": wordnet.exceptions()}
     if foreign:
-        tables["spellings"] = stack([tables["spellings"], loose_spellings(texts)])
+        tables["spellings"] = stack(
+            [tables["spellings"], loose_spellings(texts), label_spellings(labels, len(texts))]
+        )
     for name, rows in tables.items():
         store.save_by_key(folder, name, rows)
     return ids

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from relgrid.arrays import Array, Columns, best_of_each, number_items, stack
 from relgrid.graph.own_graphs import Labels, OwnGraphs, matches
+from relgrid.graph.spellings import MAX_PHRASE_WORDS
 from relgrid.sources.graph_writer import BATCH, DESCRIPTION, NAME
 from relgrid.text.ids import combine_ids, text_ids
 from relgrid.text.languages import prefix
@@ -24,6 +25,7 @@ IsCommon = Callable[[str], bool]
 
 _WORDS = r"^(/c/.*|[\pL\pM\pN\s\pZ_'’‐‑\x{200c}\x{200d}-]+|\d[\d.,]*)$"
 _CODE = r"\p{Lu}.*\d|\pL-\d|\d-\pL|\w-( |$)|\p{Lu}{2}-|-\p{Lu}{2}"
+_LONG = rf"^([\pL\pN]+[^\pL\pN]+){{{MAX_PHRASE_WORDS}}}."
 _CAPITALS = r"^\p{Lu}+$"
 _TITLE = r"^The \p{Lu}\pL*$"
 _OPAQUE = r"(^|[:/#])([A-Za-z]?\d*|[^:/#]*\d{4}[^:/#]*|[^\pL]*|[0-9a-f-]{32,36})$|^/[mg]/"
@@ -105,7 +107,7 @@ def _as_written(own: OwnGraphs, is_common: IsCommon) -> Array:
     """Return the keys that are names, and that keep their capitals and symbols."""
     places = (~own.is_id).nonzero()[0]
     names = own.keys.take(places)
-    kept = ~matches(names, _WORDS) | (matches(names, _CODE) & ~matches(names, "^/c/"))
+    kept = ~matches(names, _WORDS) | (matches(names, f"{_CODE}|{_LONG}") & ~matches(names, "^/c/"))
     titles = matches(names, _TITLE)
     kept[titles] = [not is_common(name[4:].lower()) for name in names.filter(titles).to_pylist()]
     capitals = matches(names, _CAPITALS)

@@ -15,6 +15,7 @@ from relgrid.graph.tables import (
     Senses,
     Spellings,
 )
+from relgrid.text.folding import fold_term
 from relgrid.text.ids import text_ids
 from relgrid.text.languages import ENGLISH, prefix, split_term
 from relgrid.text.profiles import profile
@@ -89,6 +90,22 @@ def loose_spellings(terms: Sequence[str]) -> Spellings:
             spellings.append(prefix(code) + spelling)
             numbers.append(number)
     return Spellings(key=text_ids(spellings), term=np.array(numbers, np.int32))
+
+
+def label_spellings(labels: Sequence[str], first_term: int) -> Spellings:
+    """Return the spellings of those names of entities that are one foreign word."""
+    terms = [
+        number
+        for number, label in enumerate(labels)
+        if label.startswith("/c/")
+        and (word := split_term(label)[1]).isalpha()
+        and not word.isupper()
+    ]
+    folded = [fold_term(labels[number]) for number in terms]
+    found = stack(
+        [Spellings(key=text_ids(folded), term=np.arange(len(terms))), loose_spellings(folded)]
+    )
+    return found.plus(term=np.array(terms, np.int64)[found.term] + first_term)
 
 
 def _once(aliases: ByTerm) -> Aliases:

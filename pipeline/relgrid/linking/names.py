@@ -79,6 +79,7 @@ def with_names(
     matches = matches.take(best_of_each(node, -graph.names.kind[matches.row]))
 
     matches = matches.where(~_repeats_its_phrase(graph, matches))
+    mentions = _with_foreign_entities(graph, mentions, matches)
     whole = matches.where(graph.names.rules[matches.row] & rule.INDIVISIBLE > 0)
     matches = matches.where(~_is_inside(matches, whole, len(word)))
     signs = spelled.count(SIGNED, spelled.offsets[mentions.start], spelled.offsets[mentions.end])
@@ -216,19 +217,30 @@ def _stand_out(tokens: Tokens, matches: _Matches) -> list[bool]:
 
 
 def _as_mentions(graph: Graph, matches: _Matches, is_inner: Array) -> Mentions:
-    """Return a mention of each match's node and, for Synonyms, one of the name that it used."""
     kind = graph.names.kind[matches.row]
     confidence = _CONFIDENCE[matches.closeness]
     confidence[kind >= RELATED] *= _LOOSE_SYNONYM
     confidence[is_inner] *= scores.INSIDE_PHRASE
     mentions = Mentions({name: matches[name] for name in ("start", "end", "term", "surface")})
-    mentions = mentions.plus(confidence=confidence, inflected=False, uses=np.uint8(NAMED))
-    node = graph.nodes(matches.term)
-    is_preferred = node == matches.term
+    return _with_nodes(graph, mentions.plus(confidence=confidence), kind != INEXACT)
+
+
+def _with_nodes(graph: Graph, names: Mentions, is_synonym: Array | bool) -> Mentions:
+    """Return a mention of each name's node and, for Synonyms, one of the name itself."""
+    node = graph.nodes(names.term)
+    is_preferred = node == names.term
     uses = np.where(is_preferred, np.uint8(EDGE | NAMED), np.uint8(EDGE))
-    return stack(
-        [mentions.plus(term=node, uses=uses), mentions.where(~is_preferred & (kind != INEXACT))]
-    )
+    others = names.where(~is_preferred & is_synonym).plus(uses=np.uint8(NAMED))
+    return stack([names.plus(term=node, uses=uses, inflected=False), others.plus(inflected=False)])
+
+
+def _with_foreign_entities(graph: Graph, mentions: Mentions, matches: _Matches) -> Mentions:
+    """Return the mentions, keeping an entity found by a foreign lemma where no name matched."""
+    if not graph.has_foreign:
+        return mentions
+    is_entity = mentions.term >= graph.word_count
+    inflected = mentions.where(is_entity & ~np.isin(_spans(mentions), _spans(matches)))
+    return stack([mentions.where(~is_entity), _with_nodes(graph, inflected, True)])
 
 
 def _spans(ranges: _Matches | Mentions) -> Array:

@@ -1,24 +1,24 @@
 """A graph file's bytes, and the limit on their number."""
 
 import codecs
-import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from relgrid.errors import RelgridError
+from relgrid.inputs.formats import text
 
 MAX_BYTES = 8_000_000_000
 MAX_GZIPPED = 2_000_000_000
+DELIMITED = (".tsv", ".tab", ".txt", ".csv")
 HEAD = 1 << 16
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a plain or gzipped file, after any UTF-8 byte order mark."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rb") as file:
+    with text.open_bytes(path) as file:
         if file.read(3) != codecs.BOM_UTF8:
             file.seek(0)
         yield file

@@ -37,10 +37,18 @@ def short_id(iri: str) -> str:
 
 class _Rows:
     def __init__(self, file: Path, schema: pa.Schema, origin: Path) -> None:
-        self._writer = pq.ParquetWriter(file, schema, use_dictionary=["relation", "language"])
-        self._origin, self._what = origin, file.stem
+        self._file, self._schema, self._origin = file, schema, origin
+        self._open()
+
+    def _open(self) -> None:
+        repeated = ["relation", "language"]
+        self._writer = pq.ParquetWriter(self._file, self._schema, use_dictionary=repeated)
         self._waiting: list[tuple[Any, ...]] = []
         self.count = 0
+
+    def restart(self) -> None:
+        self.close()
+        self._open()
 
     def add(self, *row: Any) -> None:
         self._waiting.append(row)
@@ -50,13 +58,13 @@ class _Rows:
     def flush(self) -> None:
         if rows := self._waiting:
             self._waiting = []
-            self.extend(pa.table(list(zip(*rows, strict=True)), schema=self._writer.schema))
+            self.extend(pa.table(list(zip(*rows, strict=True)), schema=self._schema))
 
     def extend(self, table: pa.Table) -> None:
         self.count += table.num_rows
         if self.count > MAX_ROWS:
             raise RelgridError(
-                f"{self._origin} has more than {MAX_ROWS:,} {self._what}, the limit. "
+                f"{self._origin} has more than {MAX_ROWS:,} {self._file.stem}, the limit. "
                 "Pass the part of it that your texts are about."
             )
         self._writer.write_table(table)

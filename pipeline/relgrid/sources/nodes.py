@@ -8,8 +8,9 @@ from relgrid.errors import row_error
 from relgrid.inputs.formats.layout import Layout, MissingColumn, cell_text
 from relgrid.inputs.formats.records import name_parts, read_records
 from relgrid.inputs.formats.text import read_lines
-from relgrid.sources.files import head_of
+from relgrid.sources.files import DELIMITED, head_of
 from relgrid.sources.graph_writer import DESCRIPTION, DROPPED, NAME, SYNONYM, GraphWriter, short_id
+from relgrid.sources.tidy_tables import read_tidy_nodes
 
 LAYOUT = Layout(
     {
@@ -25,6 +26,8 @@ LAYOUT = Layout(
 
 
 def read_nodes(path: Path, graph: GraphWriter) -> None:
+    if name_parts(path)[1] in DELIMITED and read_tidy_nodes(path, LAYOUT, graph):
+        return
     for row, cells in _rows(path):
         try:
             write_node(cells, graph)
@@ -70,7 +73,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         for record in read_records(path, LAYOUT):
             yield record.row, record.roles
     except MissingColumn:
-        is_text = name_parts(path)[1] in (".tsv", ".txt", ".tab")
+        is_text = name_parts(path)[1] in DELIMITED
         first = head_of(path).partition("\n")[0].split("\t") if is_text else []
         if len(first) < 2 or not any(map(str.isdigit, first[0])):
             raise

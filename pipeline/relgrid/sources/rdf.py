@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyoxigraph
 
@@ -20,10 +20,8 @@ from relgrid.sources.graph_writer import (
     GraphWriter,
     short_id,
 )
+from relgrid.sources.owl_xml import OWL, RDF, RDFS, Statement, owl_statements
 
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-OWL = "http://www.w3.org/2002/07/owl#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
 OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
@@ -73,18 +71,22 @@ _ENTITY = re.compile(r"""<!ENTITY\s+(?:%\s*)?(\S+)\s+(?:(SYSTEM|PUBLIC)|"([^"]*)
 def read_rdf(path: Path, graph: GraphWriter, extension: str) -> None:
     """Read a file in the syntax that `extension` stands for. Imports are not followed."""
     graph.has_ids = True
-    if extension == "rdf":
+    if extension in ("rdf", "owx"):
         _check_entities(path)
-    reader = _Reader(graph)
-    syntax = pyoxigraph.RdfFormat.from_extension(extension)
+    reader, syntax = _Reader(graph), pyoxigraph.RdfFormat.from_extension(extension)
     try:
         with open_bytes(path) as file:
-            for quad in pyoxigraph.parse(file, syntax, base_iri="file:///", lenient=True):
-                reader.add(quad.subject, quad.predicate.value, quad.object)
+            for statement in _statements(file, syntax) if syntax else owl_statements(file):
+                reader.add(*statement)
     except SyntaxError as error:
-        problem = f"{path} is not valid {syntax and syntax.name}: {error.msg}"
+        problem = f"{path} is not valid {syntax.name if syntax else 'OWL/XML'}: {error.msg}"
         raise RelgridError(f"{problem}. Correct it, or fetch it again.") from None
     reader.finish()
+
+
+def _statements(file: IO[bytes], syntax: pyoxigraph.RdfFormat) -> Iterator[Statement]:
+    for quad in pyoxigraph.parse(file, syntax, base_iri="file:///", lenient=True):
+        yield quad.subject, quad.predicate.value, quad.object
 
 
 class _Reader:

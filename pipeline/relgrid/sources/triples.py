@@ -13,21 +13,20 @@ from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.digests import digest, require_unchanged
 from relgrid.runtime.download import file_name, local_copy
 from relgrid.sources import nodes
-from relgrid.sources.files import head_of, require_within_limit
+from relgrid.sources.files import DELIMITED, head_of, require_within_limit
 from relgrid.sources.graph_writer import GraphWriter, writing_graph
 from relgrid.sources.headerless import headerless_records, headerless_separator
 from relgrid.sources.kgtk import is_kgtk, read_kgtk
 from relgrid.sources.source import Source
 from relgrid.sources.table_edges import INDUCED, LAYOUT, edge_tables, triple_records
+from relgrid.sources.tidy_tables import read_tidy_edges
 
 VERSION = 5
 _RDF = {".ttl": "ttl", ".turtle": "ttl", ".n3": "n3", ".nt": "nt", ".nq": "nq", ".trig": "trig"}
 _XML_OR_TURTLE = (".owl", ".rdf", ".rdfs", ".skos", ".xml", ".owx", ".ofn", ".omn")
-_DELIMITED = (".tsv", ".tab", ".txt", ".csv")
 _XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+(?:\s|>\s*<))")
-_OTHER_OWL = re.compile(
-    r"^\s*(?:<Ontology\s[^>]*ontologyIRI|<Prefix\s|Prefix[(:]|Ontology[(:])", re.M
-)
+_OWL_XML = re.compile(r"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<(?:owl:)?Ontology\s")
+_OTHER_OWL = re.compile(r"^(?:Prefix|Ontology)[(:]", re.M)
 _JSON_KEY = re.compile(r'\s*\{(?:[^\[]*?[,\s])?"(graphs|nodes|edges)"\s*:\s*\[\s*[{\]]')
 
 
@@ -75,10 +74,10 @@ def _read_graph(path: Path, graph: GraphWriter) -> None:
         from relgrid.sources.json_graphs import read_kgx_json, read_obo_graphs
 
         (read_obo_graphs if key[1] == "graphs" else read_kgx_json)(path, graph)
-    elif extension in _DELIMITED and is_kgtk(head):
+    elif extension in DELIMITED and is_kgtk(head):
         read_kgtk(path, graph)
     elif extension in READERS or extension == ".graphml":
-        _read_table(path, graph, head if extension in _DELIMITED else "")
+        _read_table(path, graph, head if extension in DELIMITED else "")
     else:
         known = ", ".join([".obo", ".owl", ".rdf", ".ttl", ".nt", ".graphml", *READERS])
         raise RelgridError(f"{path} is in no known format. Save it as {known}.")
@@ -87,13 +86,17 @@ def _read_graph(path: Path, graph: GraphWriter) -> None:
 def _owl_syntax(path: Path, head: str) -> str:
     if _OTHER_OWL.search(head):
         raise RelgridError(
-            f"{path} is OWL/XML, functional or Manchester syntax. Save it as RDF/XML or Turtle, "
+            f"{path} is in functional or Manchester syntax. Save it as RDF/XML or Turtle, "
             "with Protégé or `robot convert`."
         )
+    if _OWL_XML.match(head):
+        return "owx"
     return "rdf" if _XML.match(head) else "ttl"
 
 
 def _read_table(path: Path, graph: GraphWriter, head: str) -> None:
+    if head and read_tidy_edges(path, LAYOUT, graph, None):
+        return
     try:
         _write_records(triple_records(path, LAYOUT), path, graph)
     except MissingColumn:
@@ -101,10 +104,10 @@ def _read_table(path: Path, graph: GraphWriter, head: str) -> None:
             raise
         if _has_nodes(path):
             nodes.read_nodes(path, graph)
-        elif separator := headerless_separator(head, LAYOUT):
-            _write_records(headerless_records(path, separator), path, graph)
-        else:
+        elif not (separator := headerless_separator(head, LAYOUT)):
             raise
+        elif not read_tidy_edges(path, LAYOUT, graph, separator):
+            _write_records(headerless_records(path, separator), path, graph)
 
 
 def _has_nodes(path: Path) -> bool:

@@ -4,6 +4,7 @@ A piece is a token, or a part of one that others write with a hyphen: IL6 has tw
 """
 
 import re
+import struct
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,12 +18,21 @@ from relgrid.text.terms import fold, without_accents
 from relgrid.text.tokens import Tokens
 
 # Bits of a piece's `traits`.
-SMALL, CAPITALS, CODE, DIRECTED, SIGNED, MARKED, SYMBOL, ARTICLE = (1 << bit for bit in range(8))
-"""A word that a reworded name may lack; capitals; a number or letter; a word that fixes the order,
-as in "left to right"; a sign of its own, as in C++; punctuation before it; a symbol before it, as
-in AT&T; a lower-case "a"."""
-
-CAPITALISED = 256
+SMALL = 1
+"""A word that a reworded name may lack: "of", "the"."""
+CAPITALS = 2
+CAPITALISED = 4
+CODE = 8
+"""A number or a single letter."""
+DIRECTED = 16
+"""A word that fixes the order of the others, as in "left to right"."""
+SIGNED = 32
+"""It has a sign of its own: C++, .NET."""
+MARKED = 64
+"""Punctuation stands before it."""
+SYMBOL = 128
+"""That punctuation is a symbol, as in AT&T."""
+ARTICLE = 256
 
 _SMALL = frozenset({"of", "the", "in", "an"})
 _DIRECTED = frozenset(
@@ -32,6 +42,7 @@ _PIECE = re.compile(r"[\d.]+|^(?:non|pre|post|anti|intra|inter|multi)(?=[a-z]{5}
 _SIGN = re.compile(r"[+#]+|-(?=[\s\0.,;:)/])")
 _DOT = re.compile(r"""(?<=[\s\0("“])\.$""")
 _JOINER = re.compile(r"""[\s_/'’"“”‘®™]|(?<!\s)[-‐‑–]""")
+_ROW = struct.Struct("5q")
 _BASE = 0x9E3779B97F4A7C15
 
 
@@ -63,8 +74,8 @@ class Spelled:
     def __init__(self, tokens: Tokens, texts: Sequence[str]) -> None:
         words, word = number_items(tokens.words)
         split = list(map(_pieces, words))
-        rows = np.array([piece for pieces in split for piece in pieces], np.int64).reshape(-1, 5)
-        counts = np.fromiter(map(len, split), np.int64, len(split))
+        rows = np.frombuffer(b"".join(split), np.int64).reshape(-1, 5)
+        counts = np.fromiter(map(len, split), np.int64, len(split)) // _ROW.size
         token, row = rows_of(offsets_of(counts), word)
         names = ("cased", "typed", "base", "stem", "traits")
         self.pieces = Pieces(zip(names, rows[row].T.copy(), strict=True)).plus(token=token, mark=0)
@@ -150,14 +161,15 @@ def _gap(gap: str) -> tuple[int, ...]:
     return text_id(sign), len(sign), is_clear, dot, text_id(mark) if mark else 0, traits
 
 
-@lru_cache(maxsize=1 << 16)
-def _pieces(word: str) -> list[tuple[int, ...]]:
+@lru_cache(maxsize=1 << 20)
+def _pieces(word: str) -> bytes:
+    """Return a row of the first five columns of `Pieces` for each piece, packed to stay small."""
     if len(word) > 2 and word[-1] == "s" and word[:-1].isupper():
         word = word[:-1]
     folded = fold(word)
     plain = folded if folded.isascii() else without_accents(folded)
     parts = _PIECE.findall(plain) or [plain]
-    rows: list[tuple[int, ...]] = []
+    rows = []
     for part in parts:
         base = base_form(part)
         is_small = part in _SMALL and not word.isupper()
@@ -171,4 +183,4 @@ def _pieces(word: str) -> list[tuple[int, ...]]:
         rows.append(
             (cased, typed, text_id(base), 0 if part in _SMALL else text_id(stem(base)), traits)
         )
-    return rows
+    return b"".join(_ROW.pack(*row) for row in rows)
