@@ -142,7 +142,7 @@ class LinkFinder:
         is_own = links.source & self.own_sources > 0
         linked = replace(linked, links=links.where(is_best | is_own | ~faint(links)))
         if self.graph.wordnet >= 0:
-            linked = self._with_stated(linked, spelling_links(context), MORPHOLOGY)
+            linked = self._with_stated(linked, spelling_links(context, self.graph), MORPHOLOGY)
         placed = Candidates(context, linked.links, self._names, lambda t: self.texts(linked, t))
         return linked, placed
 

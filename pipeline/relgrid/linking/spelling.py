@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from relgrid.arrays import join
+from relgrid.arrays import is_in_sorted, join
+from relgrid.graph.store import Graph
 from relgrid.linking.pair_words import PairWords
 from relgrid.linking.tables import Stated
 
@@ -17,12 +18,16 @@ Numbered = list[tuple[str, int]]
 """Words, each with its number in the vocabulary."""
 
 
-def spelling_links(context: PairWords) -> Iterator[Stated]:
+def spelling_links(context: PairWords, graph: Graph) -> Iterator[Stated]:
     """Yield links from a word that the other text lacks to that text's spelling of it."""
     words, vocabulary = context.words, context.grounding.vocabulary
     spelled, size = vocabulary.words, len(vocabulary.words)
-    is_known = np.bincount(vocabulary.readings.word, minlength=size) > 0
-    is_free = words.is_content & ~words.has_lemma
+    forms, mentions = vocabulary.forms, context.grounding.mentions
+    is_listed = is_in_sorted(graph.lexicon.key, forms.key) & (forms.uses > 0)
+    is_known = np.bincount(forms.word, is_listed, size) > 0
+    is_entity = np.zeros(len(context.grounding.word), bool)
+    is_entity[mentions.start[mentions.term >= graph.word_count]] = True
+    is_free = words.is_content & ~words.has_lemma & ~is_entity[words.token]
     is_lower = np.bincount(words.word[is_free & ~context.is_capital], minlength=size) > 0
     free = np.unique(words.word[is_free]).tolist()
     numbers = [(spelled[n], n) for n in free if spelled[n].isalpha() and spelled[n].isascii()]
