@@ -1,6 +1,6 @@
 """InfoTabS from an S3 server on loopback, beside Hugging Face datasets streaming the same files.
 
-Each side starts without a cache, and its time includes opening. The best of three is shown.
+Each side starts without a cache, and its time includes opening. The better of two is shown.
 """
 
 import os
@@ -97,7 +97,7 @@ def epochs(tokenizer):
 
 def best(read):
     runs = []
-    for _ in range(3):
+    for _ in range(2):
         with tempfile.TemporaryDirectory() as cache:
             runs.append(timed(read, cache))
     return min(runs)
