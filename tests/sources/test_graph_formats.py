@@ -127,6 +127,7 @@ HAND = (
 )
 FILES = {"a.obo": OBO, "a.ttl": TURTLE, "a.owl": TURTLE, "a.json": json.dumps(KGX), "a.tsv": KGTK}
 FILES["b.owl"] = OWL_XML
+FILES["a.csv"] = KGTK.replace("\t", ",").replace("node", "Node")
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -171,7 +172,8 @@ def test_published_graphs_link(data, file, premise, hypothesis, sentence):
     assert sentence in [link.sentence for link in linker(premise, hypothesis)]
 
 
-def test_small_tables(read):
+def test_small_tables(read, write):
+    assert read(write("a.tsv", '"dog"\t"IsA"\t"pet"\t\n\t\t\n'))[0] == {("dog", "IsA", "pet")}
     assert read(CASES / "headerless.tsv")[0] == {("dog", "IsA", "animal"), ("cat", "IsA", "pet")}
     assert read(CASES / "kgtk.tsv") == ({("Q1", "IsA", "Q2")}, {("Q1", "dog"), ("Q2", "animal")})
 

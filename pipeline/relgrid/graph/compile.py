@@ -44,7 +44,7 @@ from relgrid.text.ids import text_ids
 from relgrid.text.languages import ENGLISH
 from relgrid.verbalize.relations import relation_key, relation_table
 
-VERSION = 6
+VERSION = 7
 MAX_SOURCES = 60
 
 

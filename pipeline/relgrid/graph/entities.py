@@ -24,7 +24,7 @@ IsCommon = Callable[[str], bool]
 """Whether a lower-case word is an ordinary word of English."""
 
 _WORDS = r"^(/c/.*|[\pL\pM\pN\s\pZ_'’‐‑\x{200c}\x{200d}-]+|\d[\d.,]*)$"
-_CODE = r"\p{Lu}.*\d|\pL-\d|\d-\pL|\w-( |$)|\p{Lu}{2}-|-\p{Lu}{2}"
+_CODE = r"\p{Lu}.*\d|\pL-\d|\d-\pL|\w-( |$)|\s-|\p{Lu}{2}-|-\p{Lu}{2}"
 _LONG = rf"^([\pL\pN]+[^\pL\pN]+){{{MAX_PHRASE_WORDS}}}."
 _CAPITALS = r"^\p{Lu}+$"
 _TITLE = r"^The \p{Lu}\pL*$"

@@ -1,7 +1,7 @@
 """Triples without a header, as benchmarks of link prediction are published."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from relgrid.errors import row_error
@@ -39,16 +39,27 @@ def headerless_records(path: Path, separator: str) -> Iterator[Record]:
         for row, cells in enumerate(_split(read_lines(path), separator, strict=True), 1):
             if len(cells) in (3, 4):
                 yield Record(row, dict(zip(_ROLES, cells, strict=False)), {})
-            elif "".join(cells).strip():
+            elif cells:
                 problem = f"it has {len(cells)} fields. Write a head, a relation and a tail."
                 raise row_error(path, row, problem)
     except csv.Error as error:
         raise row_error(path, row + 1, f"{error}. Check its quotation marks.") from None
 
 
-def _split(lines: Iterator[str] | list[str], separator: str, strict: bool) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)  # type: ignore[arg-type]
+def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
+    """Yield each row's cells, without empty ones at its end. Between tabs, quotes may be stray."""
+    rows: Iterable[list[str]] = csv.reader(lines, delimiter=separator, strict=strict)
+    if separator == "\t":
+        rows = (list(map(_unquoted, line.rstrip("\r\n").split("\t"))) for line in lines)
+    for cells in rows:
+        while cells and not cells[-1].strip():
+            cells.pop()
+        yield cells
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
 def _is_triple(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from relgrid.errors import row_error
@@ -21,33 +22,37 @@ _LABELS = {"label": NAME, "alias": SYNONYM, "description": DESCRIPTION}
 _BAR = re.compile(r"(?<!\\)\|")
 _STRING = re.compile(r"""'(.*)'@([A-Za-z-]+)|"(.*)\"""")
 _LITERAL = re.compile(r"""["'^@]|[+-]?\.?\d[\d.eE+-]*(?:\[.*|Q\d+)?$|True$|False$|$""")
-_SIGNS = re.compile(r"\t(?:label|alias|description)\t[\"']|'@[a-z]|^[QP]\d+\t|\t[QP]\d+\t", re.M)
+_HEADER = re.compile(r"^(?=.*\bnode1\b)(?=.*\bnode2\b).*", re.I | re.M)
+_SIGNS = re.compile(
+    r"""\b(?:label|alias|description)"?[\t,;]["']|'@[a-z]|(?:^|[\t,;"])[QP]\d+["\t,;]""", re.M
+)
 
 
 def is_kgtk(head: str) -> bool:
     """Return whether a file has KGTK's columns and values, and is not a plain table of names."""
-    header, _, rows = head.partition("\n")
-    columns = header.strip().split("\t")
-    has_columns = {"node1", "node2"} <= set(columns) and {"label", "relation"} & set(columns)
-    return bool(has_columns and (";label" in header or _SIGNS.search(rows)))
+    header = _HEADER.search(head := head.replace("\r", "\n"))
+    return bool(header and (";label\t" in f"{header[0]}\t" or _SIGNS.search(head, header.end())))
 
 
-def read_kgtk(path: Path, graph: GraphWriter) -> None:
+def read_kgtk(path: Path, graph: GraphWriter, head: str) -> None:
+    # KGTK's quotation marks are part of its values, unless a spreadsheet has saved the file.
+    is_saved = not re.search(r"node1\s*\t|\t\s*node1", head, re.I)
+    layout = replace(_LAYOUT, quotes="csv") if is_saved else _LAYOUT
     graph.has_ids = True
     lifted: set[tuple[str, str]] = set()
-    for row, cells, others, _ in read_records(path, _LAYOUT):
-        head, relation, tail = (cells[role].strip() for role in _ROLES)
-        if not (head and relation):
+    for row, cells, others, _ in read_records(path, layout):
+        node, relation, tail = (cells[role].strip() for role in _ROLES)
+        if not (node and relation):
             raise row_error(path, row, "node1 or label is empty. Fill it in, or delete the row.")
         if relation in _LABELS:
             for text, language in _strings(tail):
-                graph.label(head, _LABELS[relation], text, language)
+                graph.label(node, _LABELS[relation], text, language)
         elif others.get("node2;label") or not _LITERAL.match(tail):
             try:
-                graph.edges.add(head, relation, tail, read_weight(others.get("weight")))
+                graph.edges.add(node, relation, tail, read_weight(others.get("weight")))
             except ValueError as error:
                 raise row_error(path, row, error) from None
-        nodes = {"node1": head, "label": relation, "relation": relation, "node2": tail}
+        nodes = {"node1": node, "label": relation, "relation": relation, "node2": tail}
         for column, value in others.items():
             role, _, kind = column.partition(";")
             if value and role in nodes and kind in _LABELS and (nodes[role], value) not in lifted:

@@ -21,7 +21,7 @@ from relgrid.sources.source import Source
 from relgrid.sources.table_edges import INDUCED, LAYOUT, edge_tables, triple_records
 from relgrid.sources.tidy_tables import read_tidy_edges
 
-VERSION = 5
+VERSION = 6
 _RDF = {".ttl": "ttl", ".turtle": "ttl", ".n3": "n3", ".nt": "nt", ".nq": "nq", ".trig": "trig"}
 _XML_OR_TURTLE = (".owl", ".rdf", ".rdfs", ".skos", ".xml", ".owx", ".ofn", ".omn")
 _XML = re.compile(r"\s*<(?:[?!]|[\w:.-]+(?:\s|>\s*<))")
@@ -75,7 +75,7 @@ def _read_graph(path: Path, graph: GraphWriter) -> None:
 
         (read_obo_graphs if key[1] == "graphs" else read_kgx_json)(path, graph)
     elif extension in DELIMITED and is_kgtk(head):
-        read_kgtk(path, graph)
+        read_kgtk(path, graph, head)
     elif extension in READERS or extension == ".graphml":
         _read_table(path, graph, head if extension in DELIMITED else "")
     else:
