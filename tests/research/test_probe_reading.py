@@ -93,11 +93,11 @@ def test_a_graph_and_its_bundle(build, write):
     bundle = build(
         write("a.csv", "premise,hypothesis\nA dog.,A cat is an animal.\n"), with_graph=True
     )
-    graph = bundle.store.root / "graph"
+    graph = next(bundle.store.version.home.rglob("graph"))
     assert is_graph(graph)
     of_bundle, of_graph = (
         {known.name: known for known, _ in read_knowledge(ProbeSettings(source=source))}
-        for source in (bundle.store.root, graph)
+        for source in (bundle.store.version.home, graph)
     )
     assert of_bundle["IsA"].pairs == [("dog", "animal")]
     assert set(of_graph["IsA"].pairs) == {
@@ -108,7 +108,8 @@ def test_a_graph_and_its_bundle(build, write):
 
 def test_wordnets_further_ancestors_are_true_but_not_asked(build, write):
     pairs = write("a.csv", "premise,hypothesis\nA dog.,An animal.\n")
-    graph = build(pairs, wordnet="builtin", with_graph=True).store.root / "graph"
+    bundle = build(pairs, wordnet="builtin", with_graph=True)
+    graph = next(bundle.store.version.home.rglob("graph"))
     knowledge = read_knowledge(ProbeSettings(source=graph, max_facts=200))
     known = next(known for known, _ in knowledge if known.name == "IsA")
     assert len(known.pairs) == 200 and known.total > 100_000

@@ -111,7 +111,7 @@ def test_the_api_is_paged_retried_and_cached(server, build, write, tmp_path):
         bundle = build(
             pairs, tmp_path / out, conceptnet="api", conceptnet_api=server.url, triples=[]
         )
-        assert [link.sentence for link in bundle["dev"][0].links] == ["dog is a kind of pet"]
+        assert [link.sentence for link in bundle["dev"][0].links] == ["a dog is a kind of pet"]
     assert len(server.requests) == 4
 
 

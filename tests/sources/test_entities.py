@@ -67,6 +67,8 @@ def linker(files):
         ("kidney abnormalities", "Abnormality of the kidney"),
         ("renal anomalies", "Abnormality of the kidney"),
         ("abnormality of the left kidney", "Abnormality of the kidney"),
+        ("kidneys were abnormal", "Abnormality of the kidney"),
+        ("kidneys were not abnormal", None),
         ("esophageal tumors", "oesophageal tumour"),
         ("left to right shunts", "left-to-right shunt"),
         ("a very long name that has more than eight words in it",) * 2,

@@ -14,6 +14,7 @@ REACH = 4
 """The most pieces on either side of what is left out."""
 MAX_LIST = 5
 _CONJUNCTIONS = np.sort(text_ids(["and", "or"]))
+_COPULAS = np.sort(text_ids(["is", "are", "was", "were"]))
 
 
 class Paraphrases(Columns):
@@ -55,7 +56,7 @@ def paraphrases(graph: Graph, spelled: Spelled, is_content: Array) -> Paraphrase
 
 
 def _gaps(spelled: Spelled, is_lower: Array, is_content: Array) -> Paraphrases:
-    """Return what may be left out: nothing, one modifier, or the other members of a list."""
+    """Return what may be left out: nothing, a modifier, a copula, or the rest of a list."""
     pieces = spelled.pieces
     is_conjunction = is_in_sorted(_CONJUNCTIONS, pieces.typed)
     has_comma, is_joined = pieces.mark == text_id(","), pieces.mark == 0
@@ -73,7 +74,8 @@ def _gaps(spelled: Spelled, is_lower: Array, is_content: Array) -> Paraphrases:
     # "palmar [and plantar] pits", and "cysts of the [liver and] kidney".
     before_head = is_conjunction[resume - 2] & (is_conjunction[cut] | has_comma[cut])
     after_head = is_conjunction[resume - 1] & is_joined[cut]
-    is_modifier = (length == 1) & is_word[cut] & is_joined[cut]
+    is_modifier = (length == 1) & is_joined[cut]
+    is_modifier &= is_word[cut] | is_in_sorted(_COPULAS, pieces.typed[cut])
     return gaps.where((length == 0) | is_modifier | (is_list & (before_head | after_head)))
 
 
