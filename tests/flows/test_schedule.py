@@ -76,7 +76,7 @@ def test_a_failed_refresh_shows_as_failed_and_a_passing_fault_is_retried(up, fol
 
 def test_the_schedule_picks_up_a_changed_source(up, folder, source):
     # The sixth field is seconds. The runner before this one left the deployment paused.
-    config = configure(folder, source, "* * * * * */30")
+    config = configure(folder, source, "* * * * * */12")
     relgrid.build(config)
     source.files["/graph.csv"] += b"cat,IsA,animal\n"
     with up.running(folder / "runner.log", config, "--api", up.api):

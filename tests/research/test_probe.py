@@ -177,11 +177,11 @@ def test_an_overflow_is_asked_again_in_full_precision(tiny):
 
 def test_induced_pairs_reach_a_bundle_marked_as_such(data, write, build, command, tmp_path):
     name, out = "gram6-nationality-adjective", tmp_path / "new.csv"
-    candidates_ = write(
+    candidates = write(
         "c.csv", "head,tail\nFinland,Finnish\nFinnish,Finland\nHungary,\nItaly,Italian\n"
     )
     flags = ["--relations", name, "--model", SMALL, "--template", "[X] speaks [Y]"]
-    flags += ["--candidates", candidates_, "--out", out, "--json"]
+    flags += ["--candidates", candidates, "--out", out, "--json"]
     found = json.loads(command("induce", data / "probing" / "questions-words.txt", *flags))
     report = found["relations"][name]
     assert (report["training_pairs"], report["true_pairs"], report["candidates"]) == (31, 10, 3)
