@@ -52,7 +52,10 @@ def paraphrases(graph: Graph, spelled: Spelled, is_content: Array) -> Paraphrase
     ranges = ranges.take(owner).plus(last=last)
     ranges = ranges.where(can_open[last - 1] & (broken[last] == broken[ranges.resume + 1]))
     ranges.key = spelled.bags(ranges.first, ranges.cut) + spelled.bags(ranges.resume, ranges.last)
-    return stack([ranges.where(ranges.cut < ranges.resume), _swapped(graph, spelled, ranges)])
+    # A swap beside a dropped modifier is mostly wrong: "broad spectrum oral" is no wide mouth.
+    is_modified = (ranges.resume - ranges.cut == 1) & is_content[ranges.cut]
+    swapped = _swapped(graph, spelled, ranges.where(~is_modified))
+    return stack([ranges.where(ranges.cut < ranges.resume), swapped])
 
 
 def _gaps(spelled: Spelled, is_lower: Array, is_content: Array) -> Paraphrases:
