@@ -46,9 +46,10 @@ class SynsetPaths(Columns):
 
 class WordNet:
     def __init__(self, folder: Path) -> None:
-        synsets, self._senses, self._pointers, self._exceptions = (
+        self._pointer_file = pq.ParquetFile(folder / "pointers.parquet")
+        synsets, self._senses, self._exceptions = (
             pq.ParquetFile(folder / f"{name}.parquet").read()
-            for name in ("synsets", "senses", "pointers", "exceptions")
+            for name in ("synsets", "senses", "exceptions")
         )
         self.pos = _bits(synsets["pos"])
         self.satellite: Array = synsets["satellite"].to_numpy()
@@ -65,12 +66,16 @@ class WordNet:
         spelled = pa.array(map(_term, lemmas.filter(unusual).to_pylist()), pa.string())
         self.terms: list[str] = pc.replace_with_mask(lower, unusual, spelled).to_pylist()
         """One for each sense."""
-        self.counts = {"nodes": synsets.num_rows, "edges": self._pointers.num_rows}
+        self.counts = {"nodes": synsets.num_rows, "edges": self._pointer_file.metadata.num_rows}
 
     def is_common(self, word: str) -> bool:
         """Return whether a lower-case word is an ordinary one, or a form of one."""
         cuts = (word.removesuffix(ending) for ending in ("s", "es", "d", "ed", "ing"))
         return not self._common.isdisjoint(cuts)
+
+    @cached_property
+    def _pointers(self) -> pa.Table:
+        return self._pointer_file.read()
 
     @cached_property
     def _common(self) -> set[str]:

@@ -43,7 +43,8 @@ class _Rows:
     def _open(self) -> None:
         repeated = ["relation", "language"]
         self._writer = pq.ParquetWriter(self._file, self._schema, use_dictionary=repeated)
-        self._waiting: list[tuple[Any, ...]] = []
+        self._waiting: list[Any] = []
+        """Rows end to end: tuples would keep the garbage collector busy."""
         self.count = 0
 
     def restart(self) -> None:
@@ -51,14 +52,14 @@ class _Rows:
         self._open()
 
     def add(self, *row: Any) -> None:
-        self._waiting.append(row)
-        if len(self._waiting) >= BATCH:
+        self._waiting.extend(row)
+        if len(self._waiting) >= BATCH * len(row):
             self.flush()
 
     def flush(self) -> None:
-        if rows := self._waiting:
-            self._waiting = []
-            self.extend(pa.table(list(zip(*rows, strict=True)), schema=self._schema))
+        if cells := self._waiting:
+            self._waiting, width = [], len(self._schema)
+            self.extend(pa.table([cells[n::width] for n in range(width)], schema=self._schema))
 
     def extend(self, table: pa.Table) -> None:
         self.count += table.num_rows

@@ -41,12 +41,14 @@ Clause = tuple[int, str, str]
 def read_obo(path: Path, graph: GraphWriter) -> None:
     graph.has_ids = True
     for start, is_relation, clauses in _stanzas(path, graph):
-        ids = (_ids(value) for _, tag, value in clauses if tag == "id")
-        if not (node := "".join(next(ids, [])[:1])):
+        if clauses and clauses[0][1] != "id":
+            clauses.sort(key=lambda clause: clause[1] != "id")
+        if not (clauses and clauses[0][1] == "id" and (ids := _ids(clauses[0][2]))):
             raise row_error(path, start, "the stanza has no id. Give it one.")
+        node = ids[0]
         if is_relation:
             graph.flag(node, PROPERTY)
-        for row, tag, value in clauses:
+        for row, tag, value in clauses[1:]:
             try:
                 _read_clause(node, tag, value, is_relation, graph)
             except ValueError as error:
@@ -81,7 +83,8 @@ def _read_clause(node: str, tag: str, value: str, is_relation: bool, graph: Grap
         kind = DESCRIPTION if tag == "def" else SCOPES.get(found[2].lower(), _SYNONYMS[tag])
         graph.label(node, kind, _unescaped(found[1]))
     elif tag == "name":
-        graph.label(node, NAME, _unescaped(_TRAILER.sub("", value)))
+        name = _TRAILER.sub("", value) if "!" in value or "{" in value else value
+        graph.label(node, NAME, _unescaped(name))
     elif tag in _FLAGS:
         if value.lower().startswith("true"):
             graph.flag(node, DROPPED)
@@ -97,7 +100,9 @@ def _read_clause(node: str, tag: str, value: str, is_relation: bool, graph: Grap
 
 def _ids(value: str) -> list[str]:
     words = value.partition("!")[0].partition("{")[0].split()
-    return [short_id(word) if word.startswith("http") else word for word in map(_unescaped, words)]
+    if "/" in value or "\\" in value:
+        return [short_id(_unescaped(word)) for word in words]
+    return words
 
 
 def _unescaped(text: str) -> str:
