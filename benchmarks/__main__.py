@@ -7,6 +7,7 @@ from benchmarks.common import DATA
 
 USUAL = (
     "coverage",
+    "link_fit",
     "encoding",
     "linking",
     "building",
@@ -16,6 +17,9 @@ USUAL = (
     "dump",
     "attention",
     "probing",
+    "attaching",
+    "graphs",
+    "remote",
 )
 ON_REQUEST = ("interfaces", "scale")
 

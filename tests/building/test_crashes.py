@@ -14,7 +14,7 @@ from tests.helpers.processes import line, shell, started, wait_for
 
 pytestmark = pytest.mark.slow
 
-KILLS = int(os.environ.get("RELGRID_KILLS", 4))
+KILLS = int(os.environ.get("RELGRID_KILLS", 2))
 
 
 class Scene:

@@ -56,4 +56,4 @@ def test_the_readmes_main_job_runs_and_its_python_opens_that_bundle(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     app(shlex.split(blocks(PAGES[0], "sh")[0].splitlines()[-1])[1:], exit_on_error=False)
     exec(blocks(PAGES[0], "python")[0], {})
-    assert "dessert" in capsys.readouterr().out.splitlines()[-1]
+    assert "Italy is part of Europe" in capsys.readouterr().out.splitlines()[-1]
