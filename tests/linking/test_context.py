@@ -34,6 +34,11 @@ def test_the_only_difference_is_linked_even_if_the_word_recurs(wordnet):
     assert joined(wordnet("A man helps a woman.", "A man helps a man.")) == {("woman", "man")}
 
 
+def test_a_short_hypothesis_keeps_the_kind_that_it_names(wordnet):
+    premise = "The children are playing with their puppy in the garden."
+    assert joined(wordnet(premise, "There is a dog outside.")) == {("puppy", "dog")}
+
+
 def test_a_part_of_a_name_is_not_the_thing(wordnet):
     assert ("Mars", "planet") in joined(wordnet("We saw Mars tonight.", "I looked at a planet."))
     assert ("Mars", "planet") not in joined(wordnet("We saw Bruno Mars.", "I looked at a planet."))

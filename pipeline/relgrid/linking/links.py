@@ -94,6 +94,9 @@ class LinkFinder:
             linked.links.reason = np.full(linked.links.size, "the graph's score", object)
         if settings.scoring == "graph" and settings.comparisons == "none":
             return linked
+        is_english = np.ones(len(premises), bool)
+        if settings.foreign:
+            is_english[:] = [settings.premise_in(code) == code == ENGLISH for code in languages]
         context = PairWords(linked.grounding, linked.premise, linked.hypothesis)
         akin = linked.links.where(
             np.array([name in AKIN for name in self._names])[linked.links.relation]
@@ -101,11 +104,9 @@ class LinkFinder:
         )
         if settings.scoring == "context":
             linked, placed = self.place(linked, context)
-            linked = self._judged(linked, placed, explain)
+            linked = self._judged(linked, placed, is_english, explain)
         if settings.comparisons == "builtin":
-            pairs = np.arange(len(premises))
-            if settings.foreign:
-                pairs = pairs[[settings.premise_in(code) == code == ENGLISH for code in languages]]
+            pairs = is_english.nonzero()[0]
             found = comparisons(context, list(zip(premises, hypotheses, strict=True)), pairs, akin)
             count = linked.links.size
             linked = self._with_stated(linked, found, COMPARISON)
@@ -152,13 +153,16 @@ class LinkFinder:
         others = (terms[terms >= count] - count).tolist()
         return self.graph.texts(terms[terms < count]) + [linked.spellings[n] for n in others]
 
-    def _judged(self, linked: Linked, placed: Candidates, explain: bool) -> Linked:
+    def _judged(
+        self, linked: Linked, placed: Candidates, is_english: Array, explain: bool
+    ) -> Linked:
         links = linked.links
         if not links.size:
             return linked
         score, reason = judge(
             placed,
-            links.source & self.own_sources > 0,
+            is_own=links.source & self.own_sources > 0,
+            is_foreign=~is_english[links.pair],
             compares=self.settings.comparisons == "builtin",
             single_text=self.settings.single_text,
             explain=explain,

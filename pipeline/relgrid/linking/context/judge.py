@@ -32,11 +32,18 @@ _REASONS = {
 
 
 def judge(
-    candidates: Candidates, is_own: Array, *, compares: bool, single_text: bool, explain: bool
+    candidates: Candidates,
+    *,
+    is_own: Array,
+    is_foreign: Array,
+    compares: bool,
+    single_text: bool,
+    explain: bool,
 ) -> tuple[Array, Array | None]:
     """Return each candidate's score and, to `explain`, the reason for it.
 
-    `is_own` marks the user's own edges. Within a single text, the graph's score stands for the fit.
+    `is_own` marks the user's own edges, and `is_foreign` the links of pairs with another language.
+    Within a single text, the graph's score stands for the fit.
     """
     links = candidates.links
     pushes = {} if single_text else _pushes(candidates)
@@ -45,7 +52,7 @@ def judge(
     fit = fit * (links.score / highest(candidates.cell, links.score).clip(1e-9)).clip(0.1) ** 0.05
     reasons = _reasons(pushes, fit) if explain else None
     score = fit
-    for rule in rules(candidates, fit, is_own, compares, single_text):
+    for rule in rules(candidates, fit, is_own, is_foreign, compares, single_text):
         score = np.where(rule.applies, rule.scores, score)
         if reasons is not None:
             reasons[rule.applies] = rule.reason

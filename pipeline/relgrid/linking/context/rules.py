@@ -19,6 +19,7 @@ DOUBT = 0.25
 RARER_SENSE = 0.3
 """A triple below this share of the graph's best score for the same two words is of other senses."""
 ONLY_DIFFERENCE = 0.7
+SUPPORT, SHORTER = 0.15, 1.5
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
@@ -29,7 +30,12 @@ class Rule(NamedTuple):
 
 
 def rules(
-    candidates: Candidates, fit: Array, is_own: Array, compares: bool, single_text: bool
+    candidates: Candidates,
+    fit: Array,
+    is_own: Array,
+    is_foreign: Array,
+    compares: bool,
+    single_text: bool,
 ) -> list[Rule]:
     """Return the rules. A later one overrides an earlier."""
     links, context = candidates.links, candidates.context
@@ -40,15 +46,16 @@ def rules(
     is_contrast = (fit < MIN_SCORE) & _is_contrast(candidates)
     is_only = _is_only_difference(candidates) & ~is_faint
     are_numerals = np.logical_and(*candidates.of_terms(is_numeral, bool))
-    is_foreign = np.logical_or(*candidates.of_terms(_is_foreign, bool))
+    is_sole = (fit < MIN_SCORE) & _is_sole_support(candidates, lengths)
     return [
+        Rule("the best account of the hypothesis's word", is_sole, lifted),
         Rule("the premise has the word's opposite", is_contrast, lifted),
         Rule("a word is only part of a name", _is_inside_a_name(candidates), doubted),
         Rule("the texts differ in just these words", is_only, np.maximum(fit, ONLY_DIFFERENCE)),
         Rule("rare senses, and no context", is_faint & (is_alone | single_text), doubted),
         Rule("these words have likelier senses here", _is_rarer_sense(candidates), doubted),
         Rule("numbers are compared instead", are_numerals & compares, 0),
-        Rule("a link across languages", is_foreign, lifted),
+        Rule("a pair with another language", is_foreign, lifted),
         Rule("an edge of your own graph", is_own, lifted),
     ]
 
@@ -75,10 +82,6 @@ def yield_to_comparisons(context: PairWords, links: Links, first: int, own_sourc
         links.reason[is_inside] = "numbers are compared instead"
 
 
-def _is_foreign(term: str) -> bool:
-    return term.startswith("/c/")
-
-
 def _is_contrast(candidates: Candidates) -> Array:
     """Return which links are plain opposites, as "born" and "died" in a table that has both."""
     links, context, p, h = candidates.links, candidates.context, candidates.p, candidates.h
@@ -88,6 +91,21 @@ def _is_contrast(candidates: Candidates) -> Array:
     return is_opposite & np.where(
         h.shared == 1, has_rows | (p.shared < 1), has_rows & (p.shared < 1) & (links.score >= 0.5)
     )
+
+
+def _is_sole_support(candidates: Candidates, lengths: Array) -> Array:
+    """Return the strongest kind, synonym or opposite for each word of a much shorter hypothesis.
+
+    In "Someone has an instrument" nothing stands where the premise has its guitar. The fit has seen
+    few such pairs.
+    """
+    links, p, h = candidates.links, candidates.p, candidates.h
+    is_free = ~p.has_lemma & ~h.has_lemma & (links.score >= SUPPORT)
+    is_free &= candidates.has_relation("IsA", "InstanceOf", "MannerOf", "Synonym", "Antonym")
+    is_shorter = lengths[2 * links.pair] >= SHORTER * lengths[2 * links.pair + 1]
+    is_alone = candidates.context.premise_sentences[links.pair] == 1
+    is_free &= is_shorter & (is_alone | (links.score >= 3 * SUPPORT))
+    return is_free & (links.score == highest(h.last, np.where(is_free, links.score, 0)))
 
 
 def _is_rarer_sense(candidates: Candidates) -> Array:
