@@ -84,7 +84,7 @@ def test_german_gift_is_not_english_gift(linker):
         found = said(linker(premise, text, "de"))
         assert "death is caused by " + text.split()[-1].lower() in found
         assert not any("birthday" in sentence for sentence in found)
-    assert said(linker(premise, "gift", "en")) >= {"birthday is related to gift"}
+    assert "a birthday is related to a gift" in said(linker("A birthday", "gift", "en"))
 
 
 def test_a_bundle_of_several_languages_equals_its_linker(build, write, sources, tmp_path):
