@@ -18,31 +18,37 @@ def linked(language, text, **sources):
     return any(link.relation == "Translation" for link in linker("dog", text))
 
 
-@pytest.mark.parametrize(
-    ("language", "in_omw", "in_conceptnet", "lemma", "text"),
-    [
-        ("tr", "tur", "tr", "ışık", "Işık"),
-        ("tr", "tur", "tr", "İnek", "inek"),
-        ("he", "heb", "he", "כֶּלֶב", "כלב"),
-        ("fa", "fas", "fa", "سگک", "سَگـك"),
-        ("ru", "rus", "ru", "соба́ка", "Собака"),
-        ("no", "nob", "no", "hund", "hunden"),
-        ("nb", "nob", "no", "hund", "hunden"),
-        ("sr", "hrv", "sh", "pas", "Пас"),
-        ("sh", "hrv", "sh", "pas", "psa"),
-        ("tl", "tgl", "tl", "aso", "aso"),
-        ("id", "ind", "ms", "anjing", "anjing"),
-    ],
-)
-def test_a_word_is_found_in_each_kind_of_source(
-    write, language, in_omw, in_conceptnet, lemma, text
-):
-    term = f"/c/{in_conceptnet}/{lemma}"
-    assert linked(language, text, omw=write("a.tab", f"{DOG}\t{in_omw}:lemma\t{lemma}\n"))
-    dump = write("dump.csv", f'/a/x\t/r/Synonym\t{term}\t/c/en/dog\t{{"weight": 1}}\n')
-    assert linked(language, text, conceptnet=dump, wordnet="none")
-    own = write("own.csv", f"head,relation,tail\n{term},Synonym,dog\n")
-    assert linked(language, text, triples=own, wordnet="none")
+WORDS = [
+    ("tr", "tur", "tr", "ışık", "Işık"),
+    ("tr", "tur", "tr", "İnek", "inek"),
+    ("he", "heb", "he", "כֶּלֶב", "כלב"),
+    ("fa", "fas", "fa", "سگک", "سَگـك"),
+    ("ru", "rus", "ru", "соба́ка", "Собака"),
+    ("no", "nob", "no", "hund", "hunden"),
+    ("nb", "nob", "no", "hund", "hunden"),
+    ("sr", "hrv", "sh", "pas", "Пас"),
+    ("sh", "hrv", "sh", "pas", "psa"),
+    ("tl", "tgl", "tl", "aso", "aso"),
+    ("id", "ind", "ms", "anjing", "anjing"),
+]
+ROWS = {
+    "omw": DOG + "\t{omw}:lemma\t{lemma}",
+    "conceptnet": '/a/x\t/r/Synonym\t/c/{code}/{lemma}\t/c/en/dog\t{{"weight": 1}}',
+    "triples": "/c/{code}/{lemma}\tSynonym\tdog",
+}
+
+
+@pytest.mark.parametrize("source", ROWS)
+def test_a_word_is_found_in_each_kind_of_source(write, source):
+    rows = [
+        ROWS[source].format(omw=omw, code=code, lemma=lemma) for _, omw, code, lemma, _ in WORDS
+    ]
+    header = ["head\trelation\ttail"] if source == "triples" else []
+    given = {"conceptnet": "none", "wordnet": "builtin" if source == "omw" else "none"}
+    given[source] = write("words.tab", "\n".join(header + rows))
+    linker = relgrid.Linker(hypothesis_language=[row[0] for row in WORDS], **given)
+    for language, *_, text in WORDS:
+        assert "Translation" in {link.relation for link in linker("dog", text, language)}, text
 
 
 def test_turkish_keeps_its_two_letters_i_apart():
