@@ -1,21 +1,10 @@
 """The share of substituted words that get a link, beside the same words shuffled."""
 
-import gzip
-import json
-
 import numpy as np
 
 import relgrid
-from benchmarks.common import CACHE, CONCEPTNET, DATA, infotabs_bundle, show
+from benchmarks.common import CACHE, CONCEPTNET, show
 from tests.helpers.substitutions import bats, best_scores, own_lists, shares, shuffled
-
-BANDS = (0, 0.15, 0.3, 0.5, 1)
-
-
-def by_band(linker, pairs):
-    """Links a pair, for each band of scores."""
-    scores = [link.score for pair in pairs for link in linker(*pair)]
-    return np.histogram(scores, BANDS)[0] / len(pairs)
 
 
 def main():
@@ -43,12 +32,3 @@ def main():
             )
             if linker is wide:
                 print("   ", ", ".join(f"{group} {share:.0%}" for group, share in found.items()))
-    with gzip.open(DATA / "snli" / "snli_1.0_dev.jsonl.gz") as file:
-        snli = [(row["sentence1"], row["sentence2"]) for row in map(json.loads, file)][::5]
-    tables = [
-        (e.premise, e.hypothesis) for e in infotabs_bundle("infotabs-links", encoder="none")["dev"]
-    ]
-    words = [pair for pairs in bats().values() for pair in pairs]
-    for title, pairs in {"BATS": words, "SNLI dev": snli, "InfoTabS dev": tables}.items():
-        ratios = by_band(wide, pairs) / by_band(wide, shuffled({title: pairs}))
-        print(f"{title}: links in true pairs over shuffled, scores in {BANDS}: {ratios.round(1)}")
