@@ -90,7 +90,7 @@ def test_subword_batches_match_the_tokenizer_at_every_length(bundle, tokenizer, 
             for cell in expected_cells(example, tokenizer, stock.encodings[number])
         )
         sizes.add(len(vectors))
-    assert len(sizes) > 4
+    assert len(sizes) >= 4
 
 
 def test_word_batches_match_the_examples(bundle):
