@@ -90,7 +90,8 @@ class Predictor:
 
     def _outputs(self, examples: Sequence[Example]) -> tuple[torch.Tensor, list[list[Any]]]:
         """Return the logits, and each pair's links with the weightiest first."""
-        logits, links, rest = [], [], iter(examples)
+        logits, rest = [], iter(examples)
+        links: list[list[Any]] = []
         while some := list(islice(rest, self.batch_size)):
             with self._lock, torch.inference_mode(), self.hardware.autocast():
                 batch = self.collate(some)
