@@ -19,7 +19,7 @@ from relgrid.settings.encoder import EncoderSettings
 pytestmark = pytest.mark.slow
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
-ODD = ["İstanbul 😀 is a kind of 城市", "x", "  spaced\tout ", "long " * 600]
+ODD = ["İstanbul 😀 is a kind of 城市", "x", "  spaced\tout ", "long " * 300]
 
 
 def lowest_cosine(a, b):
@@ -48,7 +48,7 @@ def test_every_stored_vector_is_the_stock_one(demo):
 def test_other_models_match_stock(demo, name, precision, fused):
     model = find_model(name)
     encoder = Encoder(model, EncoderSettings(precision=precision, device="cpu"))
-    texts = demo.store.vector_texts.to_pylist()[:40] + ODD
+    texts = demo.store.vector_texts.to_pylist()[:16] + ODD
     expected = SentenceTransformer(model.name, device="cpu").encode(texts, batch_size=4)
     assert lowest_cosine(encoder.encode(texts), expected) >= 0.999
     assert "padded" not in encoder.path

@@ -46,7 +46,7 @@ def test_prefects_own_command_builds_the_defaults(up, folder, demo):
 
 def test_infotabs_through_the_deployment(up, folder, data):
     given = [
-        f"inputs={data}/infotabs",
+        f"inputs={data}/infotabs/maindata/infotabs_dev.tsv",
         "out=2024",
         f"conceptnet={data}/conceptnet/assertions-slice.csv.gz",
         "encoder=none",
@@ -54,7 +54,7 @@ def test_infotabs_through_the_deployment(up, folder, data):
     ]
     done = prefect_run(up, *given)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert relgrid.open(folder / "2024").manifest["counts"]["pairs"] == 23_738
+    assert relgrid.open(folder / "2024").manifest["counts"]["pairs"] == 1_800
 
 
 def test_the_short_name_takes_paths_from_the_callers_folder(up, write, tmp_path):

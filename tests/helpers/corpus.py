@@ -19,7 +19,7 @@ def write_corpus(folder, pairs=400, words=60, splits=("train", "dev"), seed=0):
         texts = (" ".join(draw.sample(terms, 8)) for _ in range(2 * pairs))
         rows = "".join(f"{premise},{next(texts)}\n" for premise in texts)
         (folder / f"{split}.csv").write_text("premise,hypothesis\n" + rows)
-    edges = "".join("{},IsA,{}\n".format(*draw.sample(terms, 2)) for _ in range(8 * words))
+    edges = "".join("{},UsedFor,{}\n".format(*draw.sample(terms, 2)) for _ in range(8 * words))
     (folder / "graph.csv").write_text("head,relation,tail\n" + edges)
     files = [folder / f"{split}.csv" for split in splits]
     return [*files, "--conceptnet", "none", "--wordnet", "none", "--triples", folder / "graph.csv"]

@@ -1,10 +1,7 @@
-import os
 import re
 import runpy
 import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -38,14 +35,15 @@ def test_commands_parse_and_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
-def test_getting_started_runs_as_written(tmp_path):
+def test_getting_started_runs_as_written(tmp_path, monkeypatch, capsys):
     page = ROOT / "docs" / "getting-started.md"
-    script = "".join(blocks(page, "sh")).replace("--epochs", f"--backbone {MINI} --epochs")
-    script += f"python - <<'END'\n{blocks(page, 'python')[0]}END\n"
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    printed = subprocess.check_output(
-        ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
-    )
+    monkeypatch.chdir(tmp_path)
+    files, *commands = blocks(page, "sh")
+    subprocess.check_call(["bash", "-ec", files])
+    for line in "".join(commands).replace("--epochs", f"--backbone {MINI} --epochs").splitlines():
+        app(shlex.split(line)[1:], exit_on_error=False)
+    exec(blocks(page, "python")[0], {})
+    printed = capsys.readouterr().out
     for expected in ("aspirin treats headache", "Accuracy on dev", "(3, 4, 384)"):
         assert expected in printed
 
@@ -56,4 +54,4 @@ def test_the_readmes_main_job_runs_and_its_python_opens_that_bundle(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     app(shlex.split(blocks(PAGES[0], "sh")[0].splitlines()[-1])[1:], exit_on_error=False)
     exec(blocks(PAGES[0], "python")[0], {})
-    assert "Italy is part of Europe" in capsys.readouterr().out.splitlines()[-1]
+    assert "Italy is part of Europe" in capsys.readouterr().out

@@ -56,9 +56,9 @@ def test_a_users_own_folder_named_facts_is_left_alone(build, write):
     build(pairs)
     mine = write("out/facts/mine.txt", FACTS)
     build(pairs, hops=2)
-    with pytest.raises(RelgridError, match="in the new bundle's way"):
-        build(pairs, facts=mine)
-    assert mine.exists()
+    assert len(build(pairs, facts=mine).facts) and mine.read_text() == FACTS
+    build(pairs)
+    assert list(mine.parent.iterdir()) == [mine]
 
 
 @given(st.integers(1, 5), st.integers(5, 9_000), st.integers(1, 10_000), st.integers(0, 99))
