@@ -21,6 +21,7 @@ def test_infotabs_hypotheses_give_their_labels_away(build, data):
     assert "hypothesis_only" not in found["train"]
 
 
+@pytest.mark.slow
 def test_only_the_probe_that_sees_the_cue_solves_it(build, write, command, tmp_path):
     draw = random.Random(0)
     for split in ("train", "dev"):

@@ -117,6 +117,7 @@ def test_flags_override_the_file_and_the_file_overrides_the_preset(write, pets, 
         (["--conceptnet", "none", "--hops", "3"], "hops cannot be 3"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_one_message_and_no_bundle(write, tmp_path, flags, message):
     done = shell(
         "build", write("a.csv", PAIRS), "--out", tmp_path / "out", "--encoder", "none", *flags

@@ -175,6 +175,7 @@ def test_other_kinds_of_address(server, build, write, command, tmp_path):
         relgrid.open(f"{memory}-absent")
 
 
+@pytest.mark.slow
 def test_pruning_frees_the_copy_of_a_bundle_that_is_closed(s3, command, tmp_path):
     s3.fs.put(f"{FIXTURES}/format-1/", s3.url, recursive=True)
     bundle = relgrid.open(s3.url)

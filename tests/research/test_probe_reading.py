@@ -106,6 +106,7 @@ def test_a_graph_and_its_bundle(build, write):
     assert of_graph["Antonym"].truths == {"dog": {"cat"}, "cat": {"dog"}}
 
 
+@pytest.mark.slow
 def test_wordnets_further_ancestors_are_true_but_not_asked(build, write):
     pairs = write("a.csv", "premise,hypothesis\nA dog.,An animal.\n")
     bundle = build(pairs, wordnet="builtin", with_graph=True)

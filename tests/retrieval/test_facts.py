@@ -56,7 +56,7 @@ def test_a_users_own_folder_named_facts_is_left_alone(build, write):
     build(pairs)
     mine = write("out/facts/mine.txt", FACTS)
     build(pairs, hops=2)
-    assert len(build(pairs, facts=mine).facts) and mine.read_text() == FACTS
+    assert len(build(pairs, facts=mine).facts) and mine.read_bytes() == FACTS.encode()
     build(pairs)
     assert list(mine.parent.iterdir()) == [mine]
 

@@ -58,6 +58,7 @@ def test_a_linker_refuses_a_damaged_graph_and_a_build_mends_it(make, cache, tmp_
     assert linker(example.premise, example.hypothesis) == example.links
 
 
+@pytest.mark.slow
 def test_pruning_frees_what_ls_says_and_keeps_what_bundles_need(make, command, cache, tmp_path):
     make("out", encoder=MINI)
     shutil.copytree(tmp_path / "out", tmp_path / "copy", symlinks=True)

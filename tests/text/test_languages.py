@@ -13,6 +13,8 @@ from relgrid.text.profiles import profile
 from relgrid.text.tokens import tokenize
 from tests.helpers.corpus import MINI
 
+pytestmark = pytest.mark.slow
+
 DOG, ICE_CREAM = "02084071-n", "07614500-n"
 WORDNET = (
     "# Test words\thin\thttps://example.org\tCC0\n"

@@ -56,6 +56,7 @@ def batch(demo, tokenizer):
 @pytest.mark.parametrize(
     ("kind", "attention"), [*((kind, None) for kind in ARCHITECTURES), ("modernbert", "eager")]
 )
+@pytest.mark.slow
 def test_each_architecture_starts_plain_learns_and_is_saved(kind, attention, demo, batch, tmp_path):
     model = tiny(kind, attention=attention)
     plain = model(**text_of(batch)).logits

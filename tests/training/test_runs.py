@@ -193,6 +193,7 @@ def test_out_is_never_overwritten_or_resumed_by_mistake(task, train, write, tmp_
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_mistake_is_one_message_and_leaves_nothing(train, tmp_path, settings, message):
     with pytest.raises(RelgridError, match=message):
         train(**settings)
