@@ -14,6 +14,7 @@ from relgrid.errors import RelgridError
 from relgrid.inputs.formats.layout import Layout, cell_text
 from relgrid.inputs.formats.records import read_records
 from relgrid.inputs.splits import find_splits
+from relgrid.inputs.tables.table import tidy
 
 _LAYOUT = Layout(
     {
@@ -60,4 +61,4 @@ def _match(path: Path, pairs: dict[str, list[tuple[str, str]]]) -> list[tuple[st
 
 
 def _tidy(text: str | None) -> str:
-    return " ".join(unicodedata.normalize("NFC", text or "").split())
+    return tidy(unicodedata.normalize("NFC", text or ""))

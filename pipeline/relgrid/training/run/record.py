@@ -1,6 +1,5 @@
 """What decides a run, as run.json holds it, and where its graph is."""
 
-import logging
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from relgrid.training.data.splits import label_scale
 from relgrid.training.run_folder import FORMAT, RunRecord, finished_model
 
 _FILES = ("word_vectors", "wordnet", "backbone", "sense_encoder", "fact_encoder")
-log = logging.getLogger("relgrid")
 
 
 def bundle_digest(bundle: Bundle) -> str:
