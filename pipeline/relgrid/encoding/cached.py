@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING
@@ -26,6 +26,8 @@ from relgrid.text.ids import text_ids
 if TYPE_CHECKING:
     from relgrid.encoding.encoder import Encoder
 
+PARTS_A_GPU = 4
+"""While a GPU computes one part, threads tokenize and store the others."""
 log = logging.getLogger("relgrid")
 # While transformers loads a model, it changes torch's defaults for every thread.
 _loading = threading.Lock()
@@ -42,7 +44,7 @@ class Encoding:
     @classmethod
     def of(cls, model: Pretrained, settings: Settings, cache: Cache) -> "Encoding":
         own = settings.narrowed(EncoderSettings)
-        return cls(model, own, VectorCache(cache, model, own.precision))
+        return cls(model, own, VectorCache(cache, model, own.precision, own.vector_type))
 
     def describe(self) -> EncoderEntry:
         return {
@@ -67,25 +69,28 @@ class Encoding:
         self._add(sentences["vector_id"].to_numpy(), sentences["text"])
 
     def vectors_of(self, texts: Sequence[str]) -> Array:
-        """Return the texts' vectors, [texts, dimension], through the cache."""
+        """Return the texts' vectors, [texts, dimension] in float32, through the cache."""
         ids, first, places = np.unique(text_ids(texts), return_index=True, return_inverse=True)
         self.vectors.check(ids)
         if not self.vectors.has(ids).all():
             self._add(ids, pa.array(texts, pa.string()).take(first))
-        return self.vectors.get(ids)[places]
+        return self.vectors.get(ids)[places].astype(np.float32, copy=False)
 
     def _add(self, ids: Array, texts: pa.Array) -> None:
         with _free_encoder(self.model, self.settings) as encoder:
             new = ~self.vectors.has(ids)
             if new.any() or self.vectors.dimension() is None:
-                self.vectors.add(ids[new], lambda: encoder.encode(texts.filter(new).to_pylist()))
+                encode = partial(encoder.encode, texts.filter(new), self.settings.vector_type)
+                self.vectors.add(ids[new], encode)
 
 
 def local_devices(settings: EncoderSettings) -> list[str]:
-    """Return the names of the devices to encode on. This imports torch."""
+    """Return a device's name for each part that can be encoded at once. This imports torch."""
     from relgrid.runtime.devices import choose_devices
 
-    return list(map(str, choose_devices(settings.device)))
+    chosen = choose_devices(settings.device)
+    gpus = [device for device in chosen if device.type == "cuda"]
+    return list(map(str, chosen + gpus * (PARTS_A_GPU - 1)))
 
 
 def describe_devices(settings: EncoderSettings) -> str:
@@ -96,28 +101,30 @@ def describe_devices(settings: EncoderSettings) -> str:
 
 @contextmanager
 def _free_encoder(model: Pretrained, settings: EncoderSettings) -> Iterator["Encoder"]:
-    """Yield an encoder that no other thread is using.
+    """Yield the encoder of a device that has room for another part.
 
     A device loads the model once, and only when the others are busy.
     """
     from relgrid.encoding.encoder import Encoder
 
     with _loading:
-        free = _slots(model, settings)
-    slot = free.get()
+        free, loaded = _slots(model, settings)
+    device = free.get()
     try:
-        if isinstance(slot, str):
-            with _loading:
-                slot = Encoder(model, settings, slot)
-            log.info("Encoding on %s: %s", slot.device, slot.path)
-        yield slot
+        with _loading:
+            if device not in loaded:
+                loaded[device] = encoder = Encoder(model, settings, device)
+                log.info("Encoding on %s: %s", encoder.device, encoder.path)
+        yield loaded[device]
     finally:
-        free.put(slot)
+        free.put(device)
 
 
 @lru_cache(maxsize=1)
-def _slots(model: Pretrained, settings: EncoderSettings) -> "LifoQueue[str | Encoder]":
-    free: LifoQueue[str | Encoder] = LifoQueue()
+def _slots(
+    model: Pretrained, settings: EncoderSettings
+) -> "tuple[LifoQueue[str], dict[str, Encoder]]":
+    free: LifoQueue[str] = LifoQueue()
     for device in reversed(local_devices(settings)):
         free.put(device)
-    return free
+    return free, {}

@@ -1,17 +1,21 @@
 """Any sentence-transformers model, on the fastest path that still gives its vectors."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
 from relgrid.arrays import Array
 from relgrid.encoding import fused
+from relgrid.encoding.batches import Texts, as_arrow
 from relgrid.encoding.engine import Engine, raise_unless_out_of_memory
+from relgrid.encoding.kernels import Kernels, kernels_for
 from relgrid.encoding.networks import Network, first_accurate, networks, number_types
 from relgrid.encoding.plain import PlainModel, read_plain
 from relgrid.errors import RelgridError
@@ -33,17 +37,20 @@ _SAMPLES = [
 
 
 class Encoder:
+    """Threads may share one."""
+
     def __init__(
         self, model: Pretrained, settings: EncoderSettings, device: str | None = None
     ) -> None:
         """Load the model. `device` picks one of several that the settings name."""
         self.model, self.settings = model, settings
         self.device, self.stock_batch = devices.choose_device(device or settings.device), 256
-        self.plain = read_plain(model) if self.device.type == "cpu" else None
+        kernels, self._stock_lock = kernels_for(self.device), threading.Lock()
+        self.plain = read_plain(model) if kernels else None
         found = None
         # Damaged weights get their message from the library.
         with suppress(KeyError, IndexError, RuntimeError):
-            found = self.plain and self._of_plain(self.plain)
+            found = self._of_plain(self.plain, kernels) if self.plain and kernels else None
         self.network: Network | None
         self.path, self.network = found or self._of_stock() or ("float32, padded", None)
 
@@ -55,19 +62,21 @@ class Encoder:
             loaded = SentenceTransformer(self.model.place, device=str(self.device), **options)
             return loaded.float().eval()
 
-    def encode(self, texts: Sequence[str]) -> Array:
-        """Return the texts' vectors, [texts, dimension] in float32."""
+    def encode(self, texts: Texts, vector_type: str = "float32") -> Array:
+        """Return the texts' vectors, [texts, dimension]."""
+        column = as_arrow(texts)
         if self.network is None:
-            return self._encode_in_float32(texts)
-        vectors = np.full((len(texts), self.dimension), np.nan, np.float32)
-        sure = [
-            row
-            for row, text in enumerate(texts)
-            if not (self.needs_float32_for_periods and "." in text)
-        ]
-        vectors[sure] = self._encode_with(self.network, [texts[row] for row in sure])
-        if rest := np.flatnonzero(~np.isfinite(vectors).all(1)).tolist():
-            vectors[rest] = self._encode_in_float32([texts[row] for row in rest])
+            return self._encode_in_float32(column).astype(vector_type, copy=False)
+        if self.needs_float32_for_periods:
+            is_sure = pc.invert(pc.match_substring(column, "."))
+            vectors = np.empty((len(column), self.dimension), vector_type)
+            vectors[:, 0] = np.nan
+            sure = self._encode_with(self.network, column.filter(is_sure), vector_type)
+            vectors[np.asarray(is_sure)] = sure
+        else:
+            vectors = self._encode_with(self.network, column, vector_type)
+        if len(rest := np.flatnonzero(np.isnan(vectors[:, 0]))):
+            vectors[rest] = self._encode_in_float32(column.take(rest))
         return vectors
 
     @cached_property
@@ -79,17 +88,18 @@ class Encoder:
         config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
         return config["model_type"] == "mpnet" and not self.path.startswith("float32")
 
-    def _encode_in_float32(self, texts: Sequence[str]) -> Array:
+    def _encode_in_float32(self, texts: Texts) -> Array:
         vectors = self._encode_with(self.exact, texts) if self.plain else self._encode_stock(texts)
         if not np.isfinite(vectors).all():
             raise RelgridError("The encoder gives vectors that are not numbers. Choose another.")
         return vectors
 
-    def _of_plain(self, plain: PlainModel) -> tuple[str, Network] | None:
+    def _of_plain(self, plain: PlainModel, kernels: Kernels) -> tuple[str, Network] | None:
         self.engine = Engine(plain.tokenizer, plain.max_length, self.device)
         self.prompt, self.dimension = "", plain.config["hidden_size"]
+        weights = {name: weight.to(self.device) for name, weight in plain.weights.items()}
         fusing = [
-            (f"{name}, fused", fused.FusedModel(plain.config, plain.weights, dtype))
+            (f"{name}, fused", fused.FusedModel(plain.config, weights, dtype, kernels))
             for name, dtype in number_types(self.device, self.settings.precision).items()
         ]
         self.exact = fusing[-1][1]
@@ -112,9 +122,16 @@ class Encoder:
     ) -> tuple[str, Network] | None:
         return first_accurate(candidates, partial(self._encode_with, texts=_SAMPLES), expected)
 
-    def _encode_with(self, network: Network, texts: Sequence[str]) -> Array:
-        prompted = [self.prompt + text for text in texts]
-        return self.engine.run(prompted, lambda ids: self._pool(ids, network(ids)), self.dimension)
+    def _encode_with(self, network: Network, texts: Texts, vector_type: str = "float32") -> Array:
+        """Return the vectors. One that overflowed anywhere is NaN throughout."""
+
+        def compute(ids: Tensor) -> Tensor:
+            vectors = self._pool(ids, network(ids))
+            return vectors.where(vectors.sum(1, keepdim=True).isfinite(), torch.nan)
+
+        if self.prompt:
+            texts = [self.prompt + text for text in as_arrow(texts).to_pylist()]
+        return self.engine.run(texts, compute, self.dimension, vector_type)
 
     def _pool(self, ids: Tensor, states: Tensor) -> Tensor:
         if self.plain:
@@ -129,12 +146,15 @@ class Encoder:
             features = module(features)
         return features["sentence_embedding"][:, : self.dimension]
 
-    def _encode_stock(self, texts: Sequence[str]) -> Array:
+    def _encode_stock(self, texts: Texts) -> Array:
         while True:
             try:
-                vectors = self.stock.encode(
-                    list(texts), batch_size=self.stock_batch, show_progress_bar=False
-                )
+                with self._stock_lock:
+                    vectors = self.stock.encode(
+                        as_arrow(texts).to_pylist(),
+                        batch_size=self.stock_batch,
+                        show_progress_bar=False,
+                    )
                 break
             except (RuntimeError, MemoryError) as error:
                 raise_unless_out_of_memory(error, self.device, self.stock_batch)

@@ -1,9 +1,12 @@
 """Texts through a function of their token ids, on every core and within the device's memory."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,8 +14,8 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from relgrid.arrays import Array
-from relgrid.encoding import fused
-from relgrid.encoding.batches import Batcher
+from relgrid.encoding.batches import Batcher, Texts
+from relgrid.encoding.kernels import CPU_BATCH_TOKENS
 from relgrid.errors import RelgridError
 from relgrid.runtime import devices
 
@@ -24,53 +27,92 @@ Compute = Callable[[Tensor], Tensor]
 log = logging.getLogger("relgrid")
 
 
+class _Piece(NamedTuple):
+    """Texts that were tokenized together."""
+
+    results: Array
+    batches: list[tuple[Array, Array]]
+    """Each has rows of `results`, and their token ids."""
+
+
 class Engine:
+    """Threads may share one. On a GPU, one then tokenizes or stores while another computes."""
+
     def __init__(self, tokenizer: Tokenizer, max_length: int, device: torch.device) -> None:
         self.batcher, self.device = Batcher(tokenizer, min(max_length, 1 << 20)), device
-        self.batch_tokens = fused.BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
+        self.batch_tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
+        self._launching = threading.Lock()
 
-    def run(self, texts: Sequence[str], compute: Compute, width: int) -> Array:
-        """Return what `compute` gives, [texts, width] in float32. Tokenizing overlaps it."""
-        results = np.empty((len(texts), width), np.float32)
-
-        def fill(rows: Array, ids: Array) -> None:
-            results[rows] = self._within_memory(compute, ids)
-
-        jobs: list[Future[None]] = []
-        with self._workers() as pool:
-            for start in range(0, len(texts), TOKENIZED_AT_ONCE):
-                some = texts[start : start + TOKENIZED_AT_ONCE]
-                batches = self.batcher.batches(some, self.batch_tokens)
-                jobs += [pool.submit(fill, rows + start, ids) for rows, ids in batches]
-            for job in jobs:
-                job.result()
+    def run(self, texts: Texts, compute: Compute, width: int, dtype: str = "float32") -> Array:
+        """Return what `compute` gives, [texts, width]. Tokenizing overlaps it."""
+        results = np.empty((len(texts), width), dtype)
+        starts = range(0, len(texts), TOKENIZED_AT_ONCE)
+        pieces = (
+            _Piece(results[some], list(self.batcher.batches(texts[some], self.batch_tokens)))
+            for some in (slice(start, start + TOKENIZED_AT_ONCE) for start in starts)
+        )
+        (self._run_on_cores if self.device.type == "cpu" else self._run_on_gpu)(pieces, compute)
         return results
 
-    @contextmanager
-    def _workers(self) -> Iterator[ThreadPoolExecutor]:
-        """Yield a pool of workers for the device.
+    def _run_on_cores(self, pieces: Iterator[_Piece], compute: Compute) -> None:
+        """Give each core whole batches, which beats sharing each small product."""
 
-        On a CPU each core takes whole batches, which beats sharing each small product.
-        """
+        def fill(results: Array, rows: Array, ids: Array) -> None:
+            results[rows] = self._within_memory(compute, torch.from_numpy(ids)).float().numpy()
+
+        jobs = (partial(fill, piece.results, *batch) for piece in pieces for batch in piece.batches)
         threads = torch.get_num_threads()
-        count = threads if self.device.type == "cpu" else 1
-        pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
+        if threads == 1:
+            for job in jobs:
+                job()
+            return
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
         try:
-            yield pool
+            for future in [pool.submit(job) for job in jobs]:
+                future.result()
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(threads)
 
+    def _run_on_gpu(self, pieces: Iterator[_Piece], compute: Compute) -> None:
+        """Queue each piece's work, and only then wait for the piece before it."""
+        queued = (self._queue(piece, compute) for piece in pieces)
+        for collect, _ in pairwise(chain(queued, [None])):
+            if collect:
+                collect()
+
+    def _queue(self, piece: _Piece, compute: Compute) -> Callable[[], None]:
+        """Start the piece, with one copy each way. Return what waits for it and fills it in."""
+        is_cuda = self.device.type == "cuda"
+        rows, batches = zip(*piece.batches, strict=True)
+        sent = torch.from_numpy(np.concatenate([np.concatenate(rows).argsort(), *batches], None))
+        sent = sent.pin_memory() if is_cuda else sent
+        sizes, target = [ids.size for ids in batches], torch.from_numpy(piece.results)
+        with self._launching, devices.ready_made_attention():
+            order, *parts = sent.to(self.device, non_blocking=is_cuda).split([len(target), *sizes])
+            outputs = [
+                self._within_memory(compute, part.view(ids.shape)).to(target.dtype)
+                for part, ids in zip(parts, batches, strict=True)
+            ]
+            received = torch.cat(outputs)[order].to("cpu", non_blocking=is_cuda)
+            arrival = torch.cuda.current_stream(self.device).record_event() if is_cuda else None
+
+        def collect() -> None:
+            if arrival:
+                arrival.synchronize()
+            piece.results[:] = received.numpy()
+
+        return collect
+
     @torch.inference_mode()
-    def _within_memory(self, compute: Compute, ids: Array) -> Array:
-        while len(ids) == 1 or ids.size <= self.batch_tokens:
+    def _within_memory(self, compute: Compute, ids: Tensor) -> Tensor:
+        while len(ids) == 1 or ids.numel() <= self.batch_tokens:
             try:
-                return compute(torch.from_numpy(ids).to(self.device)).float().cpu().numpy()
+                return compute(ids)
             except (RuntimeError, MemoryError) as error:
                 raise_unless_out_of_memory(error, self.device, len(ids))
-                self.batch_tokens = min(self.batch_tokens, ids.size // 2)
-        halves = np.array_split(ids, 2)
-        return np.concatenate([self._within_memory(compute, half) for half in halves])
+                self.batch_tokens = min(self.batch_tokens, ids.numel() // 2)
+        return torch.cat([self._within_memory(compute, half) for half in ids.tensor_split(2)])
 
 
 def raise_unless_out_of_memory(error: BaseException, device: torch.device, batch: int) -> None:

@@ -1,7 +1,7 @@
-"""BERT, RoBERTa and MPNet on a CPU, for short inputs of equal length.
+"""BERT, RoBERTa and MPNet for short inputs of equal length, on any device that has kernels.
 
-Weights are packed once for oneDNN. Query, key and value are one product, and GELU and the
-residual sums happen inside the products. Hidden states are [length x batch, width].
+Query, key and value are one product, and GELU and the residual sums can happen inside the
+products. Hidden states are [length x batch, width].
 """
 
 import math
@@ -12,8 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
+from relgrid.encoding.kernels import Kernels, Product
+
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "mpnet")
-BATCH_TOKENS = 1024
 _ATTENTION = {
     "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
     "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
@@ -28,17 +29,18 @@ def can_fuse(config: Config) -> bool:
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and not (config.get("is_decoder") or config.get("auto_map"))
-        and torch.backends.mkldnn.is_available()
     )
 
 
 class FusedModel:
-    """From a Hugging Face base model's configuration and weights."""
+    """From a Hugging Face base model's configuration and weights, which are on the device."""
 
-    def __init__(self, config: Config, weights: Weights, dtype: torch.dtype) -> None:
+    def __init__(
+        self, config: Config, weights: Weights, dtype: torch.dtype, kernels: Kernels
+    ) -> None:
         self.config, self.weights, self.dtype = config, weights, dtype
         self.layers = [
-            _Layer(config, _under(weights, f"encoder.layer.{number}."), dtype)
+            _Layer(config, _under(weights, f"encoder.layer.{number}."), dtype, kernels)
             for number in range(config["num_hidden_layers"])
         ]
 
@@ -56,7 +58,7 @@ class FusedModel:
     def _embed(self, ids: Tensor) -> Tensor:
         """Return the input embeddings: [length, batch] -> [length, batch, width]."""
         own = _under(self.weights, "embeddings.")
-        places = torch.arange(len(ids))[:, None]
+        places = torch.arange(len(ids), device=ids.device)[:, None]
         if self.config["model_type"] != "bert":
             is_word = ids != (padding := self.config["pad_token_id"])
             places = is_word.cumsum(0) * is_word + padding
@@ -69,70 +71,55 @@ class FusedModel:
 
     def _position_bias(self, length: int) -> Tensor:
         """Return MPNet's bias, [heads, length, length]. Distances from 8 to 128 share 8 buckets."""
+        table = self.weights["encoder.relative_attention_bias.weight"]
         ahead = torch.arange(length) - torch.arange(length)[:, None]
         far = 8 + ((ahead.abs().clamp(min=8) / 8).log() / math.log(128 / 8) * 8).long()
         buckets = torch.where(ahead.abs() < 8, ahead.abs(), far.clamp(max=15)) + 16 * (ahead > 0)
-        table = self.weights["encoder.relative_attention_bias.weight"]
-        return table[buckets].permute(2, 0, 1).to(self.dtype)
+        return table[buckets.to(table.device, non_blocking=True)].permute(2, 0, 1).to(self.dtype)
 
 
 def _under(weights: Weights, prefix: str) -> Weights:
     return {name[len(prefix) :]: part for name, part in weights.items() if name.startswith(prefix)}
 
 
-class _Linear:
-    def __init__(self, own: Weights, dtype: torch.dtype) -> None:
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(own["weight"].to(dtype), BATCH_TOKENS)
-        self.bias = own["bias"].to(dtype)
+class _Norm:
+    def __init__(self, own: Weights, epsilon: float, dtype: torch.dtype) -> None:
+        self.scale, self.shift = own["weight"].to(dtype), own["bias"].to(dtype)
+        self.epsilon = epsilon
 
-    def __call__(self, x: Tensor, activation: str = "none") -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, activation, [], "none")
-
-
-class _AddAndNorm(_Linear):
-    def __init__(self, own: Weights, norm: Weights, epsilon: float, dtype: torch.dtype) -> None:
-        super().__init__(own, dtype)
-        self.norm = norm["weight"].shape, norm["weight"].to(dtype), norm["bias"].to(dtype), epsilon
-
-    def onto(self, residual: Tensor, x: Tensor) -> Tensor:
-        total = torch.ops.mkldnn._linear_pointwise.binary(
-            x, residual, self.weight, self.bias, "add"
-        )
-        return layer_norm(total, *self.norm)
+    def __call__(self, x: Tensor) -> Tensor:
+        return layer_norm(x, self.scale.shape, self.scale, self.shift, self.epsilon)
 
 
 class _Layer:
-    def __init__(self, config: Config, weights: Weights, dtype: torch.dtype) -> None:
+    def __init__(
+        self, config: Config, weights: Weights, dtype: torch.dtype, kernels: Kernels
+    ) -> None:
         names = _ATTENTION.get(config["model_type"], _ATTENTION["bert"])
         q, k, v, out, norm = (_under(weights, f"attention.{name}.") for name in names)
         self.heads, epsilon = config["num_attention_heads"], config["layer_norm_eps"]
-        self.head_width = len(q["bias"]) // self.heads
+        self.head_width, self.attend = len(q["bias"]) // self.heads, kernels.attend
 
         def by_head(name: str) -> Tensor:
             parts = q[name].float() * self.head_width**-0.5, k[name].float(), v[name].float()
             return torch.stack([p.unflatten(0, (self.heads, -1)) for p in parts], 1).flatten(0, 2)
 
-        self.qkv = _Linear({name: by_head(name) for name in ("weight", "bias")}, dtype)
-        self.attended = _AddAndNorm(out, norm, epsilon, dtype)
-        self.widen = _Linear(_under(weights, "intermediate.dense."), dtype)
-        self.narrow = _AddAndNorm(
-            _under(weights, "output.dense."), _under(weights, "output.LayerNorm."), epsilon, dtype
-        )
+        def product(own: Weights) -> Product:
+            return kernels.product(own["weight"].to(dtype), own["bias"].to(dtype))
+
+        self.qkv = product({name: by_head(name) for name in ("weight", "bias")})
+        self.out, self.attention_norm = product(out), _Norm(norm, epsilon, dtype)
+        self.widen = product(_under(weights, "intermediate.dense."))
+        self.narrow = product(_under(weights, "output.dense."))
+        self.output_norm = _Norm(_under(weights, "output.LayerNorm."), epsilon, dtype)
 
     def __call__(
         self, hidden: Tensor, length: int, bias: Tensor | None, rows: Tensor | None = None
     ) -> Tensor:
         """Return the layer's output. With `rows`, the other rows are only attended to."""
-        q, k, v = (
-            self.qkv(hidden).view(length, -1, 3, self.head_width).permute(2, 1, 0, 3).contiguous()
-        )
-        scores = torch.bmm(q, k.transpose(1, 2))
-        if bias is not None:
-            scores.view(-1, self.heads, length, length).add_(bias)
-        # Softmax over a short last axis is not vectorised; over the first it is six times faster.
-        weights = scores.permute(2, 0, 1).contiguous().softmax(0).permute(1, 2, 0).contiguous()
-        context = torch.bmm(weights, v).transpose(0, 1).reshape(hidden.shape)
+        qkv = self.qkv(hidden).view(length, -1, self.heads, 3, self.head_width)
+        context = self.attend(qkv, bias).reshape(hidden.shape)
         if rows is not None:
             hidden, context = hidden[rows], context[rows]
-        hidden = self.attended.onto(hidden, context)
-        return self.narrow.onto(hidden, self.widen(hidden, "gelu"))
+        hidden = self.attention_norm(self.out.plus(context, hidden))
+        return self.output_norm(self.narrow.plus(self.widen.then_gelu(hidden), hidden))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from relgrid.arrays import Array
 from relgrid.encoding import fused
+from relgrid.encoding.kernels import kernels_for
 from relgrid.runtime import devices
 
 MIN_COSINE = 0.9997
@@ -31,8 +32,8 @@ def networks(model: Any, device: torch.device, precision: str) -> Iterator[tuple
     """Yield the named ways to run a Hugging Face base model in float32, the fastest first."""
     config = model.config.to_dict()
     for name, dtype in number_types(device, precision).items():
-        if device.type == "cpu" and fused.can_fuse(config):
-            yield f"{name}, fused", fused.FusedModel(config, model.state_dict(), dtype)
+        if fused.can_fuse(config) and (kernels := kernels_for(device)):
+            yield f"{name}, fused", fused.FusedModel(config, model.state_dict(), dtype, kernels)
         if dtype != torch.float32:
             yield name, as_network(copy.deepcopy(model).to(dtype))
             yield f"{name} products", torch.autocast(device.type, dtype)(as_network(model))

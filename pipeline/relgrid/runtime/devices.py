@@ -1,6 +1,9 @@
 """Where to compute, and in which types."""
 
+from contextlib import AbstractContextManager
+
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from relgrid.errors import RelgridError
 
@@ -44,6 +47,13 @@ def half_type(device: torch.device) -> torch.dtype | None:
         torch.bfloat16
         if any(abilities.get(n) for n in ("avx512_bf16", "amx_bf16", "bf16"))
         else None
+    )
+
+
+def ready_made_attention() -> AbstractContextManager[None]:
+    """Return a context without cuDNN's attention, which is compiled anew for each shape."""
+    return sdpa_kernel(
+        [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
     )
 
 
