@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +17,7 @@ from isal.igzip_lib import IsalError
 from relgrid.arrays import Array
 from relgrid.errors import RelgridError, row_error
 from relgrid.runtime.cache import Cache
+from relgrid.runtime.cores import usable_cores
 from relgrid.runtime.digests import digest, require_unchanged
 from relgrid.runtime.download import local_copy
 from relgrid.runtime.progress import progress_bar
@@ -95,7 +95,7 @@ def read_dump(path: Path, foreign: Sequence[str] = ()) -> Iterator[pa.Table]:
 
     try:
         with (
-            ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool,
+            ThreadPoolExecutor(min(4, usable_cores())) as pool,
             progress_bar("ConceptNet", path.stat().st_size, in_bytes=True) as show,
         ):
             for block in _blocks(path, show):
