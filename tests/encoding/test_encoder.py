@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -138,6 +140,31 @@ def test_out_of_memory_shrinks_the_batch_and_then_fails_loudly(encoder, monkeypa
     fits = 0
     with pytest.raises(RelgridError, match="even for one sentence"):
         encoder.encode(texts)
+
+
+@pytest.mark.parametrize("count", [20, 200])
+def test_vectors_do_not_depend_on_the_cores(encoder, count, request):
+    texts = [f"dog {number} is a kind of {'wild ' * (number % 3)}animal" for number in range(count)]
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    found = []
+    for threads in (1, 3):
+        torch.set_num_threads(threads)
+        found.append(encoder.encode(texts))
+        assert torch.get_num_threads() == threads
+    np.testing.assert_array_equal(*found)
+
+
+def test_a_small_call_stays_in_the_callers_thread(encoder, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    threads = set()
+
+    def compute(ids):
+        threads.add(threading.current_thread())
+        return ids[:, :1]
+
+    encoder.engine.run(ODD, compute, 1)
+    assert threads == {threading.current_thread()}
 
 
 def test_an_overflow_is_computed_again_in_full_precision(encoder, monkeypatch):

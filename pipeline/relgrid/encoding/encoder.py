@@ -40,9 +40,16 @@ class Encoder:
     """Threads may share one."""
 
     def __init__(
-        self, model: Pretrained, settings: EncoderSettings, device: str | None = None
+        self,
+        model: Pretrained,
+        settings: EncoderSettings,
+        device: str | None = None,
+        is_repeatable: bool = True,
     ) -> None:
-        """Load the model. `device` picks one of several that the settings name."""
+        """Load the model. `device` picks one of several that the settings name.
+
+        Without `is_repeatable` a small call is faster, but its rounding depends on the cores.
+        """
         self.model, self.settings = model, settings
         self.device, self.stock_batch = devices.choose_device(device or settings.device), 256
         kernels, self._stock_lock = kernels_for(self.device), threading.Lock()
@@ -53,6 +60,8 @@ class Encoder:
             found = self._of_plain(self.plain, kernels) if self.plain and kernels else None
         self.network: Network | None
         self.path, self.network = found or self._of_stock() or ("float32, padded", None)
+        if self.network:
+            self.engine.is_repeatable = is_repeatable
 
     @cached_property
     def stock(self) -> Any:

@@ -4,8 +4,9 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,8 @@ class Engine:
         self.batcher, self.device = Batcher(tokenizer, min(max_length, 1 << 20)), device
         self.batch_tokens = CPU_BATCH_TOKENS if device.type == "cpu" else GPU_BATCH_TOKENS
         self._launching = threading.Lock()
+        self.is_repeatable = True
+        """If not, the cores share a small call's products: sooner, but rounded by their number."""
 
     def run(self, texts: Texts, compute: Compute, width: int, dtype: str = "float32") -> Array:
         """Return what `compute` gives, [texts, width]. Tokenizing overlaps it."""
@@ -55,24 +58,31 @@ class Engine:
         return results
 
     def _run_on_cores(self, pieces: Iterator[_Piece], compute: Compute) -> None:
-        """Give each core whole batches, which beats sharing each small product."""
+        """Give each core whole batches, which beats sharing each small product.
+
+        A call that would not fill one batch stays in the caller's thread.
+        """
 
         def fill(results: Array, rows: Array, ids: Array) -> None:
             results[rows] = self._within_memory(compute, torch.from_numpy(ids)).float().numpy()
 
+        first = list(islice(pieces, 1))
+        is_small = sum(ids.size for piece in first for _, ids in piece.batches) <= CPU_BATCH_TOKENS
+        pieces = chain(first, pieces)
         jobs = (partial(fill, piece.results, *batch) for piece in pieces for batch in piece.batches)
         threads = torch.get_num_threads()
-        if threads == 1:
-            for job in jobs:
-                job()
+        if threads == 1 or is_small:
+            with _one_thread() if threads > 1 and self.is_repeatable else nullcontext():
+                for job in jobs:
+                    job()
             return
-        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-        try:
-            for future in [pool.submit(job) for job in jobs]:
-                future.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)
+        with _one_thread():
+            pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+            try:
+                for future in [pool.submit(job) for job in jobs]:
+                    future.result()
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     def _run_on_gpu(self, pieces: Iterator[_Piece], compute: Compute) -> None:
         """Queue each piece's work, and only then wait for the piece before it."""
@@ -113,6 +123,16 @@ class Engine:
                 raise_unless_out_of_memory(error, self.device, len(ids))
                 self.batch_tokens = min(self.batch_tokens, ids.numel() // 2)
         return torch.cat([self._within_memory(compute, half) for half in ids.tensor_split(2)])
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def raise_unless_out_of_memory(error: BaseException, device: torch.device, batch: int) -> None:

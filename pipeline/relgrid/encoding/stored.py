@@ -60,4 +60,4 @@ class ResidentEncoder:
         from relgrid.encoding.encoder import Encoder
 
         settings = self.machine.narrowed(EncoderSettings)
-        return Encoder(stored_encoder(self.about, self.folder), settings)
+        return Encoder(stored_encoder(self.about, self.folder), settings, is_repeatable=False)
