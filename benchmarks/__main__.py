@@ -21,11 +21,11 @@ USUAL = (
     "graphs",
     "remote",
 )
-ON_REQUEST = ("interfaces", "scale")
+ON_REQUEST = ("interfaces", "scale", "gpu")
 
 if unknown := set(sys.argv[1:]) - {*USUAL, *ON_REQUEST}:
     sys.exit(f"No benchmark {unknown.pop()!r}. Choose from {', '.join(USUAL + ON_REQUEST)}.")
-if not DATA.is_dir():
+if not DATA.is_dir() and sys.argv[1:] != ["gpu"]:
     sys.exit(
         f"There is no {DATA}. Set RELGRID_DATA to the folder that docs/architecture.md describes."
     )

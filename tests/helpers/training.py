@@ -20,7 +20,7 @@ _SHAPE = {
 }
 
 
-def tiny_backbone(folder, kind="bert", labels=None, **shape):
+def tiny_backbone(folder, kind="bert", labels=None, auto="AutoModel", **shape):
     """It reads letters. With `labels` it has a head, whose outputs differ from pair to pair."""
     import torch
     import transformers
@@ -29,20 +29,22 @@ def tiny_backbone(folder, kind="bert", labels=None, **shape):
     letters = [*string.ascii_lowercase, *string.digits, ".", ";"]
     words = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "a", "is", "there", "we", "saw", "the"]
     words = list(dict.fromkeys(words + letters + [f"##{letter}" for letter in letters]))
+    masks = {"mask_token": "[MASK]"} if auto == "AutoModelForMaskedLM" else {}
+    words += masks.values()
     backend = Tokenizer(models.WordPiece({w: n for n, w in enumerate(words)}, unk_token="[UNK]"))
     backend.normalizer = normalizers.Lowercase()
     backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     backend.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
     transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]"
+        tokenizer_object=backend, pad_token="[PAD]", unk_token="[UNK]", **masks
     ).save_pretrained(folder)
     shape = _SHAPE | shape | ({"hidden_dim": 32} if kind == "distilbert" else {})
     config = transformers.AutoConfig.for_model(kind, vocab_size=len(words), pad_token_id=1, **shape)
     torch.manual_seed(0)
     if labels:
         config.id2label, config.initializer_range = dict(enumerate(labels)), 1.0
-    auto = transformers.AutoModelForSequenceClassification if labels else transformers.AutoModel
-    auto.from_config(config).save_pretrained(folder)
+        auto = "AutoModelForSequenceClassification"
+    getattr(transformers, auto).from_config(config).save_pretrained(folder)
     return str(folder)
 
 
@@ -92,6 +94,27 @@ def train(task, tmp_path):
         return relgrid.train(bundle, out, **quick | settings)
 
     return train
+
+
+@pytest.fixture
+def stop_at(monkeypatch):
+    """Raise at that step, once. Returns the steps that were taken."""
+    from relgrid.training.run.loop import Loop
+
+    update, steps, stops = Loop._update, [], {}
+
+    def counted(self, pairs, batch, step):
+        if step in stops:
+            raise stops.pop(step)
+        steps.append(step)
+        return update(self, pairs, batch, step)
+
+    def stop_at(step, error=KeyboardInterrupt):
+        stops[step] = error
+        return steps
+
+    monkeypatch.setattr(Loop, "_update", counted)
+    return stop_at
 
 
 def shares(predictions):

@@ -30,25 +30,6 @@ def files(run):
     return {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def stop_at(monkeypatch):
-    """Raise at that step, once. Returns the steps that were taken."""
-    update, steps, stops = Loop._update, [], {}
-
-    def counted(self, pairs, batch, step):
-        if step in stops:
-            raise stops.pop(step)
-        steps.append(step)
-        return update(self, pairs, batch, step)
-
-    def stop_at(step, error=KeyboardInterrupt):
-        stops[step] = error
-        return steps
-
-    monkeypatch.setattr(Loop, "_update", counted)
-    return stop_at
-
-
 def test_the_commands_from_training_to_predicting(task, command, write, tmp_path):
     run = tmp_path / "run"
     line = "train", task.bundle, "--out", run, "--backbone", task.backbone, "--epochs", 2
