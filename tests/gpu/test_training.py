@@ -10,9 +10,11 @@ import transformers
 import relgrid
 from relgrid.attaching.hooks import ARCHITECTURES
 from relgrid.settings.training import ModelName
+from tests.helpers.corpus import MINI
 from tests.helpers.places import ROOT
 from tests.helpers.training import shares
 from tests.training.test_attach import text_of, tiny
+from tests.training.test_models import small_wordnet
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +28,12 @@ def tables_and_facts(tmp_path_factory, cache):
 @pytest.mark.parametrize("model", get_args(ModelName))
 def test_a_model_trains_and_answers_the_same_on_a_cpu(model, tables_and_facts, task, tmp_path):
     settings = {} if model in ("dman", "sentence-encoder") else {"backbone": task.backbone}
+    if model == "kg-explicit":
+        settings |= {"wordnet": small_wordnet(tmp_path / "wordnet"), "sense_encoder": MINI}
     run = relgrid.train(tables_and_facts, tmp_path / "run", model=model, epochs=2, **settings)
     pairs = ROOT / "examples" / "demo"
     expected = shares(relgrid.predict(run.out, pairs, device="cpu", precision="float32"))
     np.testing.assert_allclose(shares(relgrid.predict(run.out, pairs)), expected, atol=0.02)
-    assert len(relgrid.load(run.out)([("We saw a dog.", "There is a dog.")])) == 1
     assert run.metrics["hardware"].startswith("cuda")
 
 
@@ -48,9 +51,12 @@ def test_a_stopped_run_resumes(settings, train, stop_at, tmp_path):
     np.testing.assert_allclose(shares(train(**settings).out), shares(straight.out), atol=1e-4)
 
 
-def test_links_solve_the_relation_task_in_16_bits(train):
+def test_links_solve_the_relation_task_in_16_bits(train, task):
     settings = {"model": "linked-transformer", "epochs": 12, "patience": 12, "batch_size": 8}
-    assert train(precision="auto", **settings).metrics["accuracy"]["test"] == 1
+    run = train(precision="auto", **settings)
+    assert run.metrics["accuracy"]["test"] == 1
+    premise, hypothesis, label = task.splits["test"].iloc[2]
+    assert relgrid.load(run.out)([(premise, hypothesis)])[0].label == label
 
 
 def test_a_full_device_gets_advice(train, spare_memory, tmp_path):
