@@ -1,26 +1,36 @@
 """Whether links inside a transformer change its answers: python -m benchmarks.evidence
 
-It builds each data set's bundle and runs a grid of the plain transformer, the linked one, its
-controls and its ablations. That is days on one CPU core, and the options choose a part. A stopped
-study resumes.
+It builds each data set's bundle and trains the plain transformer, the linked one, its controls and
+its ablations. That takes minutes on a GPU and days on one CPU core, and the options choose a part.
+A stopped study resumes.
 """
 
 import argparse
 import gzip
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
+import torch
 
 import relgrid
 from benchmarks.common import CACHE, CONCEPTNET, INFOTABS, WORK
 from benchmarks.substitutions import sick, substitutions
+from relgrid.runtime.cores import usable_cores
 from relgrid.training.grid import results
 from relgrid.training.grid.cells import cells_of, grid_settings
-from relgrid.training.grid.run import run_grid
+from relgrid.training.run.resolve import resolve_training
+from relgrid.training.run.train import run_training
 from tests.helpers.places import DATA
 
-MODELS = "transformer,linked-transformer,marks-only,shuffled-links,no-vectors,no-comparisons"
+BASELINES = ["transformer", "marks-only"]
+MAIN = [*BASELINES, "linked-transformer"]
+CONTROLS = [*MAIN, "shuffled-links"]
+ABLATIONS = [*CONTROLS, "no-vectors", "no-comparisons", "trans-kblstm"]
+MODELS = {"snli": ABLATIONS, "infotabs": ABLATIONS}
+"""Other data sets get the controls, and a tenth of any gets the main models."""
 TRAINING = {
     "backbone": "sentence-transformers/all-MiniLM-L6-v2",
     "backbone_rate": 1e-4,
@@ -28,6 +38,8 @@ TRAINING = {
     "max_length": 192,
 }
 """The same for every model. Each keeps its best epoch on dev."""
+EPOCHS = {1: 3, 0.1: 8}
+"""By the share of the training pairs."""
 substitutions = cache(substitutions)
 
 
@@ -77,56 +89,70 @@ DATA_SETS = {
 """Each returns the inputs and the settings of a build."""
 
 
-def by_kind(grid):
+def by_kind(bundle, predictions):
     """Return the accuracy on each kind of test substitution, and the share that has a link."""
-    examples = relgrid.open(grid.bundle)["test_substitutions"]
+    examples = relgrid.open(bundle)["test_substitutions"]
     kinds = pd.DataFrame(
         [(e.id, e.extra["kind"], e.link_arrays.size > 0) for e in examples],
         columns=["id", "kind", "linked"],
     )
-    runs = results.read_predictions(cells_of(grid)).query("split == 'test_substitutions'")
-    table = 100 * runs.merge(kinds).pivot_table("right", ["fraction", "kind"], "model", sort=False)
+    runs = predictions.query("split == 'test_substitutions'").merge(kinds)
+    table = 100 * runs.pivot_table("right", "kind", "model", sort=False)
     about = kinds.groupby("kind").linked.agg(pairs="size", linked=lambda has: 100 * has.mean())
     return table.join(about).round(1).to_string()
 
 
-def study(name, out, most_scored, **training):
+def build(name, out):
     inputs, settings = DATA_SETS[name]()
-    if most_scored and isinstance(inputs, dict):
-        inputs |= {
-            split: pairs.sample(min(most_scored, len(pairs)), random_state=0)
-            for split, pairs in inputs.items()
-            if split != "train"
-        }
-    bundle = out / name / "bundle"
-    relgrid.build(inputs, bundle, conceptnet=CONCEPTNET, cache=CACHE, **settings)
-    baselines = [m for m in ("transformer", "marks-only") if m in training["models"].split(",")]
-    places = {"out": str(out / name / "grid"), "cache": str(CACHE), "baselines": baselines}
-    grid = grid_settings(str(bundle), TRAINING | training | places)
-    print(f"## {name}\n\n{run_grid(grid)}\n", flush=True)
-    if name == "snli":
-        summary = pd.read_parquet(Path(grid.out, "results.parquet"))
-        for split in ("test", "test_substitutions"):
-            print(results.markdown(summary[summary.split == split], split), end="\n\n")
-        print(by_kind(grid))
+    relgrid.build(inputs, out / name / "bundle", conceptnet=CONCEPTNET, cache=CACHE, **settings)
+
+
+def grid_of(name, fraction, options):
+    models = options.models or (MODELS.get(name, CONTROLS) if fraction == 1 else MAIN)
+    own = {"models": models, "seeds": options.seeds, "fraction": fraction}
+    own |= {"epochs": EPOCHS[fraction], "out": str(options.out / name / "grid"), "cache": CACHE}
+    return grid_settings(str(options.out / name / "bundle"), TRAINING | own)
+
+
+def train(settings):
+    run_training(resolve_training(settings))
+
+
+def report(name, grid):
+    predictions = results.read_predictions(cells_of(grid))
+    tests = [split for split in predictions.split.unique() if not split.startswith("dev")]
+    baselines = [model for model in BASELINES if model in grid.models] or grid.models[:1]
+    is_one_task = name == "infotabs"
+    summary = results.summarize(predictions, tests if is_one_task else [], baselines)
+    tables = [results.markdown(summary, s) for s in ([results.TEST_MEAN] if is_one_task else tests)]
+    tables += [by_kind(grid.bundle, predictions)] if name == "snli" else []
+    print(f"## {name}", *tables, sep="\n\n", end="\n\n", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", nargs="+", choices=DATA_SETS, default=list(DATA_SETS))
     parser.add_argument("--out", type=Path, default=WORK / "evidence")
-    parser.add_argument("--models", default=MODELS)
-    parser.add_argument("--seeds", default="0,1,2")
-    parser.add_argument("--fractions", default="0.1,1")
-    parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--backbone", default=TRAINING["backbone"])
-    parser.add_argument("--backbone-dropout", type=float)
-    parser.add_argument("--dev-split", help="none keeps the last epoch, and saves scoring dev")
-    parser.add_argument("--most-scored", type=int, help="sample SNLI's, SICK's and HealthVer's")
-    options = vars(parser.parse_args())
+    parser.add_argument("--models", nargs="+")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--fractions", nargs="+", type=float, choices=EPOCHS, default=list(EPOCHS))
+    parser.add_argument("--workers", type=int, default=usable_cores(), help="runs at once")
+    options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in options.pop("data"):
-        study(name, **options)
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(options.workers, spawn, torch.set_num_threads, (1,)) as pool:
+        builds = {name: pool.submit(build, name, options.out) for name in options.data}
+        studies = []
+        for fraction in options.fractions:
+            for name, built in builds.items():
+                built.result()
+                grid = grid_of(name, fraction, options)
+                runs = [pool.submit(train, cell.settings) for cell in cells_of(grid)]
+                studies.append((name, grid, runs))
+        for name, grid, runs in studies:
+            for run in runs:
+                run.result()
+            report(name, grid)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from relgrid.encoding.networks import Network, first_accurate, networks, number_
 from relgrid.encoding.plain import PlainModel, read_plain
 from relgrid.errors import RelgridError
 from relgrid.runtime import devices
+from relgrid.runtime.hardware import MAKE_ROOM, memory_advice
 from relgrid.runtime.hub import Pretrained
 from relgrid.runtime.model_loading import loading
 from relgrid.settings.encoder import EncoderSettings
@@ -56,7 +57,7 @@ class Encoder:
         self.plain = read_plain(model) if kernels else None
         found = None
         # Damaged weights get their message from the library.
-        with suppress(KeyError, IndexError, RuntimeError):
+        with suppress(KeyError, IndexError, RuntimeError), memory_advice(MAKE_ROOM):
             found = self._of_plain(self.plain, kernels) if self.plain and kernels else None
         self.network: Network | None
         self.path, self.network = found or self._of_stock() or ("float32, padded", None)

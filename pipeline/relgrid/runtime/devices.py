@@ -1,6 +1,7 @@
 """Where to compute, and in which types."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -50,11 +51,12 @@ def half_type(device: torch.device) -> torch.dtype | None:
     )
 
 
-def ready_made_attention() -> AbstractContextManager[None]:
-    """Return a context without cuDNN's attention, which is compiled anew for each shape."""
-    return sdpa_kernel(
-        [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-    )
+@contextmanager
+def ready_made_attention() -> Iterator[None]:
+    """Leave out cuDNN's attention, which is compiled anew for each shape."""
+    backends = SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH
+    with sdpa_kernel(list(backends)):
+        yield
 
 
 def describe(device: torch.device) -> str:

@@ -11,6 +11,8 @@ from relgrid.errors import RelgridError
 from relgrid.runtime import devices
 from relgrid.settings.machine import MachineSettings
 
+MAKE_ROOM = "Free it, or choose another --device or a smaller model."
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -33,8 +35,11 @@ class Hardware:
     def place(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return {name: values.to(self.device) for name, values in batch.items()}
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self.half, enabled=self.half is not None)
+    @contextmanager
+    def autocast(self) -> Iterator[None]:
+        precision = torch.autocast(self.device.type, self.half, enabled=self.half is not None)
+        with precision, devices.ready_made_attention():
+            yield
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from relgrid.encoding.networks import Network, as_network, first_accurate, netwo
 from relgrid.errors import RelgridError
 from relgrid.research.probing.prompts import MASK, OWN_SENTENCE, fill
 from relgrid.runtime import devices
+from relgrid.runtime.hardware import MAKE_ROOM, memory_advice
 from relgrid.runtime.hub import Pretrained
 from relgrid.runtime.model_loading import loading
 from relgrid.settings.machine import MachineSettings
@@ -32,7 +33,8 @@ class Cloze:
     def __init__(self, source: Pretrained, settings: MachineSettings) -> None:
         self.device = devices.choose_device(settings.device)
         self.tokenizer, self.model = _load(source, settings.trust_remote_code)
-        self.model.to(self.device)
+        with memory_advice(MAKE_ROOM):
+            self.model.to(self.device)
         self.splitter = plain_copy(self.tokenizer.backend_tokenizer)
         self.engine = Engine(self.splitter, min(self.tokenizer.model_max_length, 512), self.device)
         self.tokens = cache(self._tokens)

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from relgrid.errors import RelgridError
+from relgrid.runtime.devices import ready_made_attention
 from relgrid.runtime.hardware import Hardware
 from relgrid.runtime.hub import Pretrained
 from relgrid.runtime.model_loading import loading
@@ -61,6 +62,7 @@ class Translator:
         return direction(self.tokenizer, self.network.config.model_type, source, target)
 
     @torch.inference_mode()
+    @ready_made_attention()
     def __call__(self, texts: Sequence[str], way: Direction, batch_size: int) -> list[str]:
         """Translate greedily, in batches of similar length. An empty text stays empty."""
         if way.source_code:

@@ -112,7 +112,7 @@ class Loop:
         place, total = self.hardware.place, 0.0
         for items in np.array_split(batch, min(len(batch), self.settings.micro_batches)):
             places = pairs.places(items)
-            with self.accelerator.autocast():
+            with self.hardware.autocast():
                 logits = self.model(place(pairs.inputs(places))).logits
             targets = place(self.objective.targets(pairs.examples(places)))
             loss = self.objective.loss(logits.float(), targets)
