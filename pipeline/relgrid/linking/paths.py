@@ -136,7 +136,7 @@ def _meet(
     left_owner, left_row = graph.rows(left, left_terms)
     right_owner, right_row = graph.rows(right, right_terms)
     i, j = join(left.node.take(left_row), right.node.take(right_row))
-    a, b = left_terms[left_owner[i]], right_terms[right_owner[j]]
+    a, b = left_terms[left_owner].take(i), right_terms[right_owner].take(j)
     kept = (wanted(a, b) & (a != b)).nonzero()[0]
     return a[kept], left_row[i[kept]], b[kept], right_row[j[kept]]
 

@@ -1,6 +1,6 @@
 """How English uses each of WordNet's words: its part of speech, its capitals and its article."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 FILE = Path(__file__).with_name("wordnet-usage") / "words.parquet"
+_PAGE = 32
+"""The sorted terms stay in Arrow, and only one in this many is a Python string."""
 
 
 class Usage(NamedTuple):
@@ -30,11 +32,18 @@ class Usage(NamedTuple):
 def usage(term: str) -> Usage | None:
     """Return the usage of a folded term, if WordNet has it."""
     terms, *columns = _columns()
-    row = bisect_left(terms, term, key=str)
-    if row == len(terms) or str(terms[row]) != term:
+    first = max(bisect_right(_first_terms(), term) - 1, 0) * _PAGE
+    page = terms.slice(first, _PAGE).to_pylist()
+    if term not in page:
         return None
+    row = first + page.index(term)
     parts, spelling, name, article, topic, uses = (column[row].as_py() for column in columns)
     return Usage(parts, spelling or term, name, article, topic, uses)
+
+
+@cache
+def _first_terms() -> list[str]:
+    return _columns()[0][::_PAGE].to_pylist()
 
 
 @cache

@@ -22,7 +22,7 @@ _ORDINAL = re.compile(ORDINAL)
 _CLOCK = re.compile(r"(?:(\d\d?) ?: ?)?(\d{1,3}) ?: ?([0-5]\d)\b(?: min(?:ute)?s?\b)?")
 _NEXT_PART = re.compile(r",? (?:and )?")
 _FOLLOWING = re.compile(r"[- ]([^\W\d_]+)")
-_LAST_WORD = re.compile(r"([^\W_]+)(?:-|\.? ?#| )$")
+_LAST_WORD = re.compile(r"(?<![^\W_])([^\W_]++)(?:-|\.? ?#| )$")
 
 _OF_LENGTH = re.compile(r"(?i)\b(length|duration|run(ning)? ?time|long|lasts?|lasted)\b[^.]*$")
 _OF_MONEY = re.compile(r"(?i)\b(costs?|pa(id|ys?)|price[ds]?|worth|earn\w*|spen[dt]|budget)\b")

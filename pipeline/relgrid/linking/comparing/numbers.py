@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -27,8 +28,13 @@ _ORDINALS = {
 
 
 def any_of(words: Iterable[str]) -> str:
-    """Return a pattern for the longest of these words."""
-    return f"(?:{'|'.join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))})"
+    """Return a pattern for the longest of these words, which tries each common prefix once."""
+    branches = [
+        re.escape(letter) + any_of(word[1:] for word in group) if letter else ""
+        for letter, group in groupby(sorted(words, reverse=True), lambda word: word[:1])
+    ]
+    pattern = "|".join(branches)
+    return pattern and f"(?:{pattern})"
 
 
 _DIGIT_WORD = any_of(list(ONES)[1:10])

@@ -172,11 +172,14 @@ def _rivals(candidates: Candidates, phrases: Array, fit: Array) -> Features:
 
 
 def _best_rival(groups: Array, partners: Array, fit: Array) -> Array:
-    """Return the best fit in each link's group among the links to another partner."""
-    order = np.lexsort((-fit, groups))
-    starts = run_starts(groups[order])
-    leader = np.empty_like(order)
-    leader[order] = order[starts].repeat(np.diff(starts, append=len(order)))
+    """Return the best fit in each link's group among the links to another partner.
+
+    No fit is negative. Of links that fit equally well, the first leads.
+    """
+    best = (fit == highest(groups, fit)).nonzero()[0]
+    first = np.full(groups.max(initial=0) + 1, len(fit))
+    np.minimum.at(first, groups[best], best)
+    leader = first[groups]
     leads = partners == partners[leader]
     return np.where(leads, highest(leader, np.where(leads, 0, fit)), fit[leader])
 
