@@ -5,6 +5,8 @@ import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from transformers import AutoTokenizer
@@ -12,6 +14,7 @@ from transformers import AutoTokenizer
 import relgrid
 from tests.helpers.corpus import MINI
 from tests.helpers.places import ROOT
+from tests.helpers.training import shares, tiny_backbone
 
 pytestmark = pytest.mark.slow
 QUESTIONS = "\n".join(
@@ -60,6 +63,17 @@ def test_a_loaded_run_answers_as_predict_does(model, demo, train):
         assert ours["label"] == max(ours["probabilities"], key=ours["probabilities"].get)
         assert {x["sentence"] for x in ours["links"]} == {x.sentence for x in example.links}
     assert answer([]) == []
+
+
+@pytest.mark.parametrize("kind", ["roberta", "mpnet", "deberta", "deberta-v2", "modernbert"])
+def test_each_architecture_is_served_as_it_was_scored(kind, task, train, tmp_path):
+    backbone = tiny_backbone(tmp_path / kind, kind, initializer_range=0.3)
+    run = train(backbone=backbone, model="linked-transformer", dev_split="none").out
+    pairs, expected = task.splits["dev"], shares(run)[:12]
+    assert np.ptp(expected, axis=0).max() > 0.001
+    for precision, tolerance in (("float32", 1e-5), ("auto", 0.02)):
+        found = pd.DataFrame(relgrid.load(run, precision=precision)(pairs))
+        np.testing.assert_allclose(shares(found), expected, atol=tolerance)
 
 
 def test_a_loaded_run_chooses(build, write, train, tmp_path):

@@ -32,6 +32,7 @@ from relgrid.training.layers.blueprint import BACKBONE, Blueprint
 from relgrid.training.layers.classifier import Classifier
 from relgrid.training.models import make_model
 from relgrid.training.prediction.ensemble import averaged
+from relgrid.training.prediction.inference import for_inference
 from relgrid.training.prediction.relinking import link_inputs, require_same_links
 from relgrid.training.run.metrics import headline, is_regression
 from relgrid.training.run.objective import objective_for
@@ -81,7 +82,7 @@ def leading_runs(arguments: Sequence[str]) -> int:
 
 def _answers(run: Path, record: RunRecord, settings: PredictSettings) -> pa.Table:
     hardware = Hardware.choose(settings)
-    model = open_model(run, record, settings).to(hardware.device)
+    model = for_inference(open_model(run, record, settings), hardware)
     with tempfile.TemporaryDirectory(prefix="relgrid-") as scratch:
         if len(settings.inputs) == 1 and is_bundle(settings.inputs[0]):
             bundle = reader.open(settings.inputs[0], cache=settings.cache)

@@ -16,11 +16,15 @@ from relgrid.errors import RelgridError
 from relgrid.runtime.hardware import Hardware
 from relgrid.settings.gathering import gather_settings
 from relgrid.settings.training import LoadSettings
+from relgrid.training.prediction.inference import for_inference
 from relgrid.training.prediction.predict import open_model
 from relgrid.training.prediction.relinking import spec_and_graph
 from relgrid.training.run.objective import objective_for
 from relgrid.training.run.scoring import LINK_TEXTS, weighed_links
 from relgrid.training.run_folder import read_record
+
+_SAMPLE = "Two dogs ran.", "3 animals were running."
+"""Answered while loading, so that the first caller does not wait for tables and kernels."""
 
 
 def load(run: str | os.PathLike[str], **settings: Any) -> "Predictor":
@@ -37,7 +41,7 @@ class Predictor:
     def __init__(self, run: Path, settings: LoadSettings) -> None:
         record = read_record(run)
         self.hardware, self.batch_size = Hardware.choose(settings), settings.batch_size
-        self.model = open_model(run, record, settings).to(self.hardware.device).eval()
+        self.model = for_inference(open_model(run, record, settings), self.hardware)
         reads_facts = self.model.facts and (self.model.facts.retrieved or self.model.facts.gold)
         if reads_facts or record["settings"].get("reads", "all") != "all":
             raise RelgridError(
@@ -46,12 +50,13 @@ class Predictor:
             )
         spec, graph = spec_and_graph(run, record, self.model, settings.cache)
         self.linker = resident_linker(spec, graph, settings, settings.encoder)
-        sample = "a" if spec.settings.single_text else ("a", "a")
+        sample = " ".join(_SAMPLE) if spec.settings.single_text else _SAMPLE
         (example,) = self.linker.examples([sample], spec.settings.hypothesis_language[0])
         self.collate = self.model.collator(Bundle(example.store))
         self.objective = objective_for(record["bundle"])
         self.has_questions = bool(record["bundle"].get("has_questions"))
         self._lock = threading.Lock()
+        self._outputs([example])
 
     def __call__(self, pairs: Iterable[Any], language: str | None = None) -> list[dict[str, Any]]:
         """Return `label`, `probabilities` and `links` for each (premise, hypothesis).
