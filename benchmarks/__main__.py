@@ -21,7 +21,7 @@ USUAL = (
     "graphs",
     "remote",
 )
-ON_REQUEST = ("interfaces", "scale", "gpu")
+ON_REQUEST = ("interfaces", "scale", "cores", "gpu")
 
 if unknown := set(sys.argv[1:]) - {*USUAL, *ON_REQUEST}:
     sys.exit(f"No benchmark {unknown.pop()!r}. Choose from {', '.join(USUAL + ON_REQUEST)}.")

@@ -5,6 +5,7 @@ import pytest
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.shards import read_data
 from relgrid.runtime.cache import Cache
+from relgrid.runtime.workers import Workers
 from relgrid.settings.links import LanguageSettings
 from relgrid.settings.reading import ReadSettings
 
@@ -39,7 +40,7 @@ def test_columns_labels_and_answers_follow_the_run(
         trained_with=manifest["settings"],
         single_text=manifest["linker"]["single_text"],
     )
-    data = read_data(reading, Cache(cache))
+    data = read_data(reading, Cache(cache), Workers(1))
     row = data.shards[0].load().to_pylist()[0]
     assert (row["premise"], row["hypothesis"], row["label"]) == first
     assert data.label_type == manifest["label_type"]

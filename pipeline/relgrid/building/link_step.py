@@ -48,6 +48,11 @@ def link_shard(shard: Shard, graph: Path, spec: LinkSpec, cache: Cache) -> Path:
     return cache.entry("links", link_key(shard, spec), make)
 
 
+def warm_up() -> None:
+    """Load what a new worker needs. pyarrow imports much on its first conversion."""
+    pa.array([""])
+
+
 @lru_cache(maxsize=1)
 def _open(graph: Path, _made: int) -> Graph:
     """Open a graph once for each process, unless its folder has been made again."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from relgrid.building.fact_step import pull_facts
+from relgrid.building.link_step import warm_up
 from relgrid.building.linker import Linker
 from relgrid.building.order import Steps
 from relgrid.building.plan import Plan
@@ -15,6 +16,7 @@ from relgrid.inputs.shards import read_data
 from relgrid.linking.spec import LinkSpec
 from relgrid.runtime.cache import Cache
 from relgrid.runtime.runner import Runner
+from relgrid.runtime.workers import Workers
 from relgrid.settings.base import cache_root
 from relgrid.settings.encoder import FactSettings
 from relgrid.settings.machine import MachineSettings
@@ -32,7 +34,7 @@ def link_new_pairs(
 ) -> reader.Bundle:
     """Build and open the bundle. `facts_file` is read only if the spec has facts."""
     cache, encoding, facts = Cache(cache_root(machine.cache)), None, None
-    with claim(out), cache.in_use():
+    with claim(out), cache.in_use(), Workers(warm_up=warm_up) as workers:
         if spec.encoder:
             model = stored_encoder(spec.encoder, encoder_folder)
             encoding = Encoding.of(model, machine.narrowed(MachineSettings), cache)
@@ -41,8 +43,8 @@ def link_new_pairs(
                 facts=[str(facts_file)], top_facts=about["top"], fact_search=about["search"]
             )
             facts = pull_facts(search, cache)
-        plan = Plan(out, read_data(reading, cache), spec, graph, encoding, facts, {})
-        Steps(Runner(), cache).run(plan, None)
+        plan = Plan(out, read_data(reading, cache, workers), spec, graph, encoding, facts, {})
+        Steps(Runner(), cache, workers).run(plan, None)
     return reader.open(out)
 
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from relgrid.building.changes import describe_changes, triple_ids
 from relgrid.building.fact_step import Facts, retrieve_shard
-from relgrid.building.link_step import link_key, link_shard
+from relgrid.building.link_step import link_key, link_shard, warm_up
 from relgrid.building.merge_step import merge_shards
 from relgrid.building.plan import Plan, make_plan
 from relgrid.building.resolve import BuildJob
@@ -19,20 +20,22 @@ from relgrid.bundle.manifest import read_manifest
 from relgrid.bundle.manifest_types import Manifest
 from relgrid.encoding.cached import Encoding, local_devices
 from relgrid.errors import system_error
+from relgrid.inputs.shards import processes_for
 from relgrid.runtime.cache import Cache
 from relgrid.runtime.cache_upkeep import record_build
 from relgrid.runtime.cluster import run_on_cluster
 from relgrid.runtime.digests import digest
-from relgrid.runtime.runner import MAX_THREADS, Job, Runner, T
+from relgrid.runtime.runner import Job, Runner, T
+from relgrid.runtime.workers import Workers
 
 
 def run_build(job: BuildJob, runner: Runner) -> Summary:
-    cache = Cache(job.cache_root)
+    cache, workers = Cache(job.cache_root), Workers(job.workers, warm_up)
     try:
-        with claim(job.out, cache) as previous, cache.in_use():
-            plan = make_plan(job, runner, cache, is_rebuild=previous is not None)
+        with claim(job.out, cache) as previous, cache.in_use(), workers:
+            plan = make_plan(job, runner, cache, workers, is_rebuild=previous is not None)
             record_build(cache, plan.out, plan.graph, keep_earlier=True)
-            summary = Steps(runner, cache, job.dask).run(plan, previous)
+            summary = Steps(runner, cache, workers, job.dask).run(plan, previous)
             write_card(plan.out, summary.manifest)
             if not summary.unchanged:
                 record_build(cache, plan.out, plan.graph, keep_earlier=False)
@@ -44,8 +47,10 @@ def run_build(job: BuildJob, runner: Runner) -> Summary:
 class Steps:
     """From a plan to its bundle: link, merge, encode, retrieve facts, write."""
 
-    def __init__(self, runner: Runner, cache: Cache, dask: str | None = None) -> None:
-        self.runner, self.cache, self.dask = runner, cache, dask
+    def __init__(
+        self, runner: Runner, cache: Cache, workers: Workers, dask: str | None = None
+    ) -> None:
+        self.runner, self.cache, self.workers, self.dask = runner, cache, workers, dask
 
     def run(self, plan: Plan, previous: Manifest | None) -> Summary:
         out, shards = plan.out, plan.data.shards
@@ -55,28 +60,37 @@ class Steps:
         if previous and previous.get("key") == key and not needs_repair(out, previous):
             return summary(previous, unchanged=True)
 
-        linked = self._link(plan)
+        linked = self._link(plan, keys)
         sentences = [*linked, plan.facts.entry] if plan.facts else linked
         merged = self.runner.one("merge", partial(merge_shards, sentences, self.cache))
         encoded = self._encode(merged, plan.encoding) if plan.encoding else 0
         if plan.facts:
             linked = self._retrieve(linked, plan.facts, plan.encoding)
         before = triple_ids(out, self.cache) if previous else None
-        self.runner.one("write", partial(write_bundle, plan, key, linked, merged, self.cache))
+        writing = partial(write_bundle, plan, key, linked, merged, self.cache, self.workers.limit)
+        self.runner.one("write", writing)
         manifest = read_manifest(out)
         after = triple_ids(out, self.cache) if previous else None
         changes = describe_changes(previous, manifest, before, after) if previous else ()
         return summary(manifest, encoded, tuple(changes))
 
-    def _link(self, plan: Plan) -> list[Path]:
+    def _link(self, plan: Plan, keys: list[str]) -> list[Path]:
         numbers: Counter[str] = Counter()
-        jobs = {}
+        jobs: dict[str, Job[Path]] = {}
         for shard in plan.data.shards:
             numbers[shard.split] += 1
             jobs[f"link {shard.split} {numbers[shard.split]}"] = partial(
                 link_shard, shard, plan.graph, plan.spec, self.cache
             )
-        linked = self._spread("link", jobs, plan.graph, lambda: MAX_THREADS)
+        workers, at_once = self.workers, self.workers.threads
+        if not self.dask:
+            is_new = (not self.cache.path("links", key).exists() for key in keys)
+            workers.grow(processes_for(list(compress(plan.data.shards, is_new))))
+            if workers.count > 1:
+                jobs = {name: partial(workers.run, job) for name, job in jobs.items()}
+                at_once = workers.count + 1  # The next job is ready when a process ends its own.
+        linked = self._spread("link", jobs, plan.graph, lambda: at_once)
+        workers.stop()
         self.cache.used.update(linked)
         return linked
 
@@ -94,7 +108,7 @@ class Steps:
             f"find facts {n}": partial(retrieve_shard, shard, facts, encoding, self.cache)
             for n, shard in enumerate(linked, 1)
         }
-        retrieved = self._spread("find facts", jobs, facts.entry, lambda: MAX_THREADS)
+        retrieved = self._spread("find facts", jobs, facts.entry, lambda: self.workers.threads)
         self.cache.used.update(retrieved)
         return retrieved
 

@@ -21,6 +21,7 @@ from relgrid.runtime.hub import Pretrained, find_model, is_english_only
 from relgrid.runtime.places import cache_hint
 from relgrid.runtime.remote import Place
 from relgrid.runtime.runner import Runner
+from relgrid.runtime.workers import Workers
 from relgrid.settings.links import LinkSettings
 from relgrid.verbalize.relations import relation_table
 
@@ -53,7 +54,9 @@ class Plan:
         }
 
 
-def make_plan(job: BuildJob, runner: Runner, cache: Cache, is_rebuild: bool) -> Plan:
+def make_plan(
+    job: BuildJob, runner: Runner, cache: Cache, workers: Workers, is_rebuild: bool
+) -> Plan:
     """Read and pull. What can fail quickly comes first: the model's name, the device, the data."""
     linker, encoding, facts = job.linker, None, None
     check_sources(linker)
@@ -65,7 +68,7 @@ def make_plan(job: BuildJob, runner: Runner, cache: Cache, is_rebuild: bool) -> 
         encoding = Encoding.of(model, job.encoder, cache)
         log.info("Encoder %s, device %s", model.name, _device(encoding, job, is_rebuild))
     reading = replace(job.reading, single_text=linker.single_text or None)
-    data = runner.one("read", partial(read_data, reading, cache))
+    data = runner.one("read", partial(read_data, reading, cache, workers))
     if data.is_single:
         linker = linker.model_copy(update={"single_text": True, "premise_language": "same"})
     if encoding and data.has_unexpected_script:

@@ -34,6 +34,7 @@ class BuildJob:
     encoder: EncoderSettings | None
     facts: FactSettings | None
     with_graph: bool
+    workers: int
     dask: str | None
 
 
@@ -61,8 +62,9 @@ def resolve_build(asked: BuildSettings) -> BuildJob:
     )
     encoder = _encoder(asked, linker.foreign)
     facts = _facts(asked, has_encoder=encoder is not None)
+    spreading = asked.workers, asked.dask
     return BuildJob(
-        out, asked.cache_root, reading, linker, encoder, facts, asked.with_graph, asked.dask
+        out, asked.cache_root, reading, linker, encoder, facts, asked.with_graph, *spreading
     )
 
 

@@ -16,12 +16,13 @@ from relgrid.bundle.writer import part_path, write_manifest, write_vectors
 from relgrid.encoding.vector_cache import VectorCache
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.files import copy_files
-from relgrid.runtime.runner import MAX_THREADS
 
 UNKNOWN_WORDS = 200
 
 
-def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path, cache: Cache) -> None:
+def write_bundle(
+    plan: Plan, key: str, linked: Sequence[Path], merged: Path, cache: Cache, threads: int
+) -> None:
     splits: dict[str, Counter[str]] = {}
     languages: dict[str, Counter[str]] = {}
     parts: Counter[str] = Counter()
@@ -46,7 +47,7 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path, cac
         copy_files(merged / "triples", folder / "triples")
         if plan.encoding and (encoder := provenance["encoder"]):
             vectors = plan.encoding.vectors
-            _write_vectors(merged, vectors, encoder["type"], folder / "vectors")
+            _write_vectors(merged, vectors, encoder["type"], folder / "vectors", threads)
             provenance["encoder"] = {**encoder, "dimension": vectors.dimension() or 0}
         if plan.with_graph:
             copy_files(plan.graph, folder / GRAPH)
@@ -68,14 +69,16 @@ def write_bundle(plan: Plan, key: str, linked: Sequence[Path], merged: Path, cac
         write_manifest(folder, contents)
 
 
-def _write_vectors(merged: Path, vectors: VectorCache, kind: str, folder: Path) -> None:
+def _write_vectors(
+    merged: Path, vectors: VectorCache, kind: str, folder: Path, threads: int
+) -> None:
     def write(number: int, part: Path) -> None:
         sentences = pq.ParquetFile(part).read()
         values = vectors.get(sentences["vector_id"].to_numpy()).astype(kind, copy=False)
         write_vectors(sentences, values, part_path(folder, number))
 
     parts = sorted((merged / "sentences").iterdir())
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         list(pool.map(write, range(len(parts)), parts))
 
 

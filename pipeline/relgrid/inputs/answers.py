@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from threading import Lock
 
 from relgrid.errors import RelgridError
 from relgrid.inputs.files import PairFile
@@ -22,11 +23,17 @@ class Numbering:
         self.files, self.reading = files, reading
         self._own: dict[PairFile, frozenset[str]] = {}
         self._settled: dict[PairFile, frozenset[str]] = {}
+        self._settling = Lock()
 
     def ways(self, file: PairFile) -> frozenset[str]:
-        if file not in self._settled:
-            self._settled[file] = self._settle(file)
+        with self._settling:
+            if file not in self._settled:
+                self._settled[file] = self._settle(file)
         return self._settled[file]
+
+    def known_ways(self, file: PairFile) -> frozenset[str] | None:
+        """Return the file's ways, if they were asked for before."""
+        return self._settled.get(file)
 
     def found(self) -> str:
         """Return the one way in which all numbered answers were read, or else "auto"."""

@@ -34,6 +34,13 @@ class LabelCensus:
         counts[label] += 1
         self.first_rows.setdefault(label, (path, row))
 
+    def update(self, later: "LabelCensus") -> None:
+        for path, counts in later.by_file.items():
+            self.by_file.setdefault(path, Counter()).update(counts)
+        for label, place in later.first_rows.items():
+            self.first_rows.setdefault(label, place)
+        self.votes |= later.votes
+
     def are_real(self, are_scores: bool) -> bool:
         """Return whether the labels are measured. `are_scores` is what their column's name says."""
         numbers = {label: as_number(label) for label in self.first_rows}

@@ -122,16 +122,16 @@ class PairLayout(Layout):
 
     def _fit(self, header: Sequence[str]) -> tuple[int, dict[str, int]]:
         """Return the number of the first kind that fits, and its columns. JSON asks on each row."""
-        if (names := tuple(header)) not in self._fits:
+        if (fit := self._fits.get(names := tuple(header))) is None:
             if len(self._fits) > _MAX_REMEMBERED:
                 self._fits.clear()
             keys = list(map(name_key, header))
             fits = ((rank, self._places(kind, keys)) for rank, kind in enumerate(self.kinds))
-            self._fits[names] = next(
+            fit = self._fits[names] = next(
                 ((rank, places) for rank, places in fits if places),
                 (len(self.kinds), super().match(header)),
             )
-        return self._fits[names]
+        return fit
 
     def _places(self, kind: Kind, keys: list[str]) -> dict[str, int] | None:
         names = {**kind.required, **COMMON, **kind.optional}

@@ -1,7 +1,7 @@
 """The input's other columns, as one struct type that fits every shard."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -34,7 +34,13 @@ def _depth(kind: pa.DataType) -> int:
     return max((1 + _depth(kind.field(n).type) for n in range(kind.num_fields)), default=0)
 
 
-def widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+def note_types(types: dict[str, pa.DataType], fields: Iterable[pa.Field]) -> None:
+    """Widen `types`, so that they also hold these columns."""
+    for field in fields:
+        types[field.name] = _widen(types.get(field.name, pa.null()), field.type)
+
+
+def _widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:
     try:
         schemas = [pa.schema({"x": first}), pa.schema({"x": second})]
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type

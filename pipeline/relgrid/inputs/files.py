@@ -1,16 +1,24 @@
 """The data files that the inputs stand for, each with all that is needed to read its records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs.addresses import Fetched
 from relgrid.inputs.columns import PairLayout, pair_layout
-from relgrid.inputs.formats.layout import MissingColumn, Record, cell_text, is_among
-from relgrid.inputs.formats.records import read_records
+from relgrid.inputs.formats.layout import (
+    MissingColumn,
+    Parser,
+    RawRow,
+    RawRows,
+    Record,
+    cell_text,
+    is_among,
+)
+from relgrid.inputs.formats.records import read_raw_rows
 from relgrid.inputs.headerless import is_prose
 from relgrid.inputs.kinds import COMMON, KINDS, LABELS, SCORES
 from relgrid.inputs.label_files import find_label_file, own_label, with_labels
@@ -31,10 +39,16 @@ class PairFile:
     """By column, the names of the labels 0, 1, 2... that a data set's card gives."""
 
     def records(self) -> Iterator[Record]:
-        records = read_records(self.path, self.layout)
+        raw = self.raw_rows()
+        return raw.parse(raw.rows)
+
+    def raw_rows(self) -> RawRows:
+        raw = read_raw_rows(self.path, self.layout)
         if self.labels:
-            records = with_labels(records, self.path, self.labels)
-        return map(self._with_class_name, records) if self.class_names else records
+            raw = RawRows.of_records(with_labels(raw.parse(raw.rows), self.path, self.labels))
+        if self.class_names:
+            return raw._replace(parse=partial(self._with_class_names, raw.parse))
+        return raw
 
     @cached_property
     def first(self) -> Record | None:
@@ -44,11 +58,12 @@ class PairFile:
     def label_column(self) -> str | None:
         return self.first.columns.get("label") if self.first else None
 
-    def _with_class_name(self, record: Record) -> Record:
-        names = self.class_names.get(record.columns.get("label", ""), ())
-        if (label := cell_text(record.roles.get("label")) or "").isdecimal():
-            record.roles["label"] = names[int(label)] if int(label) < len(names) else label
-        return record
+    def _with_class_names(self, parse: Parser, rows: Iterable[RawRow]) -> Iterator[Record]:
+        for record in parse(rows):
+            names = self.class_names.get(record.columns.get("label", ""), ())
+            if (label := cell_text(record.roles.get("label")) or "").isdecimal():
+                record.roles["label"] = names[int(label)] if int(label) < len(names) else label
+            yield record
 
 
 def find_files(reading: Reading, fetched: Fetched) -> dict[str, list[PairFile]]:

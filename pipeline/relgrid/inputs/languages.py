@@ -66,6 +66,10 @@ class ScriptCheck:
         language = ENGLISH if self.is_english or not language else language
         self.mismatches.update(unexpected_scripts(premise, hypothesis, language, self.settings))
 
+    def update(self, later: "ScriptCheck") -> None:
+        self.pairs += later.pairs
+        self.mismatches.update(later.mismatches)
+
     def findings(self) -> list[tuple[str, bool]]:
         """Return a remark on each unexpected script, with whether it concerns most of the file."""
         return [

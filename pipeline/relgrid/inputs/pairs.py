@@ -1,27 +1,22 @@
 """One file's records as pairs."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from functools import lru_cache, partial
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from relgrid.bundle.schema import CORRECT, INCORRECT
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs import kinds
-from relgrid.inputs.answers import LookaheadError, Numbering
+from relgrid.inputs.answers import LookaheadError
 from relgrid.inputs.files import PairFile
 from relgrid.inputs.formats.layout import Record, cell_text, is_among, name_key
 from relgrid.inputs.labels import read_label, same_label
 from relgrid.inputs.languages import require_english, row_language
 from relgrid.inputs.questions import choices_of, is_question
 from relgrid.inputs.reading import Reading
-from relgrid.inputs.tables.sources import (
-    find_table,
-    inline_table,
-    is_file_name,
-    read_table,
-    table_folders,
-)
+from relgrid.inputs.tables.files import TableFiles
+from relgrid.inputs.tables.sources import inline_table, is_file_name
 from relgrid.inputs.tables.wording import Span, premise_of
 from relgrid.settings.reading import ReadSettings
 from relgrid.text.tokens import check_size
@@ -47,29 +42,19 @@ class Pair(NamedTuple):
 
 
 def read_pairs(
-    file: PairFile, reading: Reading, numbering: Numbering, table_names: set[str]
+    file: PairFile,
+    records: Iterable[Record],
+    reading: Reading,
+    ways: Callable[[], Collection[str]],
+    tables: TableFiles,
 ) -> Iterator[list[Pair]]:
     """Yield each record's pairs: one, or one for each choice of a question, all with its id.
 
-    The names of the table files that they use are added to `table_names`.
+    `ways` returns how the file's numbered answers may be read.
     """
-    path, settings, style = file.path, reading.settings, reading.table_style
-    folders = table_folders(path, settings.tables)
-
-    @lru_cache(maxsize=4096)
-    def from_file(name: str) -> tuple[str, list[Span]]:
-        table_names.add(name)
-        if found := find_table(name, folders):
-            return premise_of(read_table(found), style)
-        raise ValueError(
-            f"there is no table {name[:200]!r} in "
-            f"{', '.join(map(str, folders)) or settings.tables}. "
-            "Pass its folder with --tables, or --tables none if the premise is plain text."
-        )
-
+    path, settings = file.path, reading.settings
     named_label = file.layout.chosen.get("label") or file.layout.likely.get("label")
-    ways = partial(numbering.ways, file)
-    for record in file.records():
+    for record in records:
         try:
             if reading.languages.foreign:
                 record.roles["language"] = row_language(record, path, reading)
@@ -77,7 +62,7 @@ def read_pairs(
                 require_english(record)
             if not (named_label and _is_named(record, named_label)):
                 _require_one_label(record, settings)
-            pair = _pair(record, reading, from_file)
+            pair = _pair(record, reading, tables)
             yield _checked(
                 _choices(pair, record, settings, ways) if is_question(record) else [pair]
             )
@@ -87,9 +72,7 @@ def read_pairs(
             raise row_error(path, record.row, error) from None
 
 
-def _pair(
-    record: Record, reading: Reading, from_file: Callable[[str], tuple[str, list[Span]]]
-) -> Pair:
+def _pair(record: Record, reading: Reading, tables: TableFiles) -> Pair:
     """Return the record's pair. That of a question has no hypothesis yet."""
     settings, cells, extra = reading.settings, record.roles, record.others
     rows = None
@@ -106,7 +89,7 @@ def _pair(
             premise = _text(value, "premise")
             if may_be_table and (is_among(column, kinds.TABLES) or is_file_name(premise)):
                 extra[column] = premise
-                premise, rows = from_file(premise.strip())
+                premise, rows = tables.premise(premise.strip())
     if isinstance(cells.get("label"), list | dict) and _may_have_tags(record):
         extra[record.columns["label"]] = cells.pop("label")
     votes = cells.get("annotator_labels")

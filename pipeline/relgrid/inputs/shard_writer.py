@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relgrid.bundle.schema import CORRECT, OPTIONAL_COLUMNS, TEXT_COLUMNS
-from relgrid.errors import RelgridError, row_error
+from relgrid.bundle.schema import TEXT_COLUMNS
+from relgrid.errors import RelgridError
 from relgrid.inputs import extras, overview
 from relgrid.inputs.answers import Numbering
 from relgrid.inputs.classes import LabelCensus
@@ -19,24 +22,28 @@ from relgrid.inputs.formats.layout import is_among
 from relgrid.inputs.kinds import SCORES
 from relgrid.inputs.labels import in_order
 from relgrid.inputs.languages import ScriptCheck
-from relgrid.inputs.pairs import Pair, read_pairs
+from relgrid.inputs.parts import COLUMNS, NumberingUnknown, Part, PartJob, runs_of
 from relgrid.inputs.reading import Reading
 from relgrid.inputs.scores import spell_score
+from relgrid.inputs.split_shards import NewShard, SplitShards
 from relgrid.runtime.digests import file_digest
-from relgrid.text.ids import text_id
+from relgrid.runtime.workers import Workers
 
-_COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
+RUNS_A_PROCESS = 2
+"""Fewer would be read and linked before a worker has started."""
 
 
 class ShardWriter:
-    def __init__(self, folder: Path, reading: Reading, splits: dict[str, list[PairFile]]) -> None:
+    def __init__(
+        self, folder: Path, reading: Reading, splits: dict[str, list[PairFile]], workers: Workers
+    ) -> None:
         self.folder, self.reading, self.settings = folder, reading, reading.settings
         self.splits, self.files = splits, list(chain(*splits.values()))
-        self.numbering = Numbering(self.files, reading)
+        self.workers, self.numbering = workers, Numbering(self.files, reading)
         self.is_single = any(file.first and "text" in file.first.roles for file in self.files[:1])
         self.typed_labels: dict[str, Counter[str | None]] = defaultdict(Counter)
         self.right_choices: dict[str, Counter[str]] = defaultdict(Counter)
-        self.shards: list[tuple[str, str, str]] = []
+        self.shards: list[tuple[str, str, str, float]] = []
         self.tables: list[set[str]] = []
         self.labels = LabelCensus()
         self.filled: Counter[str] = Counter()
@@ -46,16 +53,17 @@ class ShardWriter:
 
     def write(self, max_pairs: int, max_characters: int) -> dict[str, Any]:
         remarks = check_label_column(self.files, self.settings.label_column)
-        for split, files in self.splits.items():
-            for batch in _batches(self._pairs(split, files), max_pairs, max_characters):
-                self._write_shard(split, batch)
+        with closing(self.workers.stream(self._jobs(), self._read)) as results:
+            for split, files in self.splits.items():
+                parts = chain.from_iterable(self._parts(results) for _ in files)
+                self._write_split(SplitShards(split, max_pairs, max_characters), parts)
         (self.folder / "extra").write_bytes(pa.schema(self.extra_types).serialize())
         is_real = self._has_real_labels()
         missing = self.labels.missing_scores() if is_real else None
         spellings = {} if is_real else self.labels.classes(self.settings.labels)
         return {
             "shards": self.shards,
-            "columns": [name for name in _COLUMNS if name in TEXT_COLUMNS or self.filled[name]],
+            "columns": [name for name in COLUMNS if name in TEXT_COLUMNS or self.filled[name]],
             "spellings": spellings,
             "missing_scores": missing,
             "is_single": self.is_single,
@@ -93,89 +101,60 @@ class ShardWriter:
             if right := self.right_choices[split]:
                 yield overview.answer_line(split, right, self.numbering.found())
 
-    def _pairs(self, split: str, files: list[PairFile]) -> Iterator[list[Pair]]:
-        """Yield each record's pairs, with ids that are unique in the split."""
-        taken: set[int] = set()
-        numbers = count()
-
-        def unique(name: str, number: int) -> str:
-            while (hashed := text_id(name)) in taken:
-                name = f"{name}#{number}"
-            taken.add(hashed)
-            return name
-
-        for file in files:
+    def _jobs(self) -> Iterator[PartJob]:
+        """Yield a job for each run of rows. Workers start as the rows turn out to be many."""
+        build, runs = uuid4().hex, 0.0
+        for file in self.files:
             require_one_text(file)
-            path, before = file.path, len(taken)
-            self.tables.append(set())
-            records = read_pairs(file, self.reading, self.numbering, self.tables[-1])
-            scripts = ScriptCheck(path, self.reading.languages)
-            for pairs, number in zip(records, numbers, strict=False):
-                if (first := pairs[0]).is_single != self.is_single:
-                    raise _mixed_kinds(path, first)
-                scripts.add(
-                    "" if first.is_single else first.premise, first.hypothesis, first.language
-                )
-                for pair in pairs:
-                    if pair.label:
-                        self.labels.add(pair.label, path, pair.row)
-                        if len(pairs) > 1 and pair.label == CORRECT:
-                            self.right_choices[split][pair.extra["choice"]] += 1
-                name = unique(pairs[0].id or f"{split}-{number}", number)
-                if len(pairs) > 1:
-                    yield [
-                        pair._replace(
-                            id=unique(f"{name}-{pair.extra['choice']}", number), group=name
-                        )
-                        for pair in pairs
-                    ]
-                else:
-                    yield pairs if name is pairs[0].id else [Pair(name, *pairs[0][1:])]
-            if len(taken) == before:
-                raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
-            self.unexpected_scripts += scripts.findings()
+            for run in runs_of(file.raw_rows()):
+                runs += run.size
+                self.workers.grow(int(runs / RUNS_A_PROCESS))
+                yield PartJob(file, run, self.reading, self.is_single, build)
 
-    def _write_shard(self, split: str, pairs: list[Pair]) -> None:
-        values = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))
-        columns = {name: pa.array(values[name], kind) for name, kind in _COLUMNS.items()}
-        self.typed_labels[split].update(values["label"])
-        self.filled.update(
-            {name: len(column) - column.null_count for name, column in columns.items()}
-        )
-        self.labels.votes.update(columns["annotator_labels"].values.unique().to_pylist())
-        self.empty_texts += sum(
-            not (pair.premise.strip() and pair.hypothesis.strip()) for pair in pairs
-        )
-        if extra := extras.extra_columns(values["extra"]):
-            columns["extra"] = pa.StructArray.from_arrays(extra.values(), list(extra))
-            for name, column in extra.items():
-                self.extra_types[name] = extras.widen(
-                    self.extra_types.get(name, pa.null()), column.type
-                )
+    def _read(self, job: PartJob) -> tuple[PartJob, Part]:
+        try:
+            return job, self.workers.run(replace(job, ways=self.numbering.known_ways(job.file)))
+        except NumberingUnknown:
+            return job, self.workers.run(replace(job, ways=self.numbering.ways(job.file)))
+
+    def _parts(self, results: Iterator[tuple[PartJob, Part]]) -> Iterator[Part]:
+        """Yield the parts of the next file, and note what they have found."""
+        tables, scripts = set[str](), None
+        for job, part in results:
+            scripts = scripts or ScriptCheck(job.file.path, self.reading.languages)
+            while True:
+                tables |= part.tables
+                scripts.update(part.scripts)
+                yield part
+                if not part.is_cut:
+                    break
+                job, part = self._read(replace(job, skip=job.skip + len(part.names)))
+            if job.run.is_last:
+                if not scripts.pairs:
+                    raise RelgridError(
+                        f"{job.file.path} has no pairs. Add some, or leave the file out."
+                    )
+                self.tables.append(tables)
+                self.unexpected_scripts += scripts.findings()
+                return
+
+    def _write_split(self, shards: SplitShards, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self.labels.update(part.labels)
+            self.right_choices[shards.split].update(part.right_choices)
+            self.empty_texts += part.empty_texts
+            for shard in shards.add(part):
+                self._write_shard(shards.split, shard)
+        for shard in shards.rest():
+            self._write_shard(shards.split, shard)
+
+    def _write_shard(self, split: str, shard: NewShard) -> None:
+        pairs = shard.pairs
+        for label, number in zip(*pairs["label"].value_counts().flatten(), strict=True):
+            self.typed_labels[split][label.as_py()] += number.as_py()
+        self.filled.update({name: len(pairs) - pairs[name].null_count for name in COLUMNS})
+        if "extra" in pairs.column_names:
+            extras.note_types(self.extra_types, pairs["extra"].type)
         path = self.folder / f"{len(self.shards):06}.parquet"
-        pq.write_table(pa.table(columns), path, compression="lz4", write_statistics=False)
-        self.shards.append((split, path.name, file_digest(path)))
-
-
-def _mixed_kinds(path: Path, pair: Pair) -> RelgridError:
-    here, before = ("one text", "two") if pair.is_single else ("two texts", "one")
-    problem = f"it has {here}, and the first row has {before}. Mend it, or build them apart."
-    return row_error(path, pair.row, problem)
-
-
-def _batches(
-    records: Iterable[list[Pair]], max_pairs: int, max_characters: int
-) -> Iterator[list[Pair]]:
-    """Yield the pairs of each shard. A question's choices stay together."""
-    batch: list[Pair] = []
-    size = 0
-    for pairs in records:
-        batch += pairs
-        for pair in pairs:
-            size += len(pair.premise) + len(pair.hypothesis) + len(pair.gold_fact or "")
-            size += extras.extra_size(pair.extra) if pair.extra else 0
-        if len(batch) >= max_pairs or size > max_characters:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        pq.write_table(pairs, path, compression="lz4", write_statistics=False)
+        self.shards.append((split, path.name, file_digest(path), shard.size))

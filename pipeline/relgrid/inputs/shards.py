@@ -1,6 +1,7 @@
 """Read the inputs once, as a stream, into cached shards of pairs."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -27,8 +28,9 @@ from relgrid.inputs.tables.sources import (
 )
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.digests import digest, file_digest, require_unchanged
+from relgrid.runtime.workers import Workers
 
-VERSION = 4
+VERSION = 5
 SHARD_PAIRS = 8_192
 SHARD_CHARACTERS = 6_000_000
 
@@ -39,6 +41,8 @@ class Shard:
     path: Path
     key: str
     """Changes whenever what `load` returns does."""
+    size: float
+    """As a share of a full shard, by its pairs or its characters."""
 
     def load(self) -> pa.Table:
         """Return the pairs, with the label names and the columns of the whole data set."""
@@ -86,12 +90,19 @@ class Data:
     """How numbered answers were read, as the setting has it."""
 
 
-def read_data(reading: Reading, cache: Cache) -> Data:
+def processes_for(shards: Sequence[Shard]) -> int:
+    """Return how many processes these shards would keep busy for longer than one takes to start."""
+    return min(len(shards), int(2 * sum(shard.size for shard in shards)))
+
+
+def read_data(reading: Reading, cache: Cache, workers: Workers) -> Data:
     with fetch_inputs(reading, cache) as fetched:
-        return _read(find_files(reading, fetched), reading, cache)
+        return _read(find_files(reading, fetched), reading, cache, workers)
 
 
-def _read(splits: dict[str, list[PairFile]], reading: Reading, cache: Cache) -> Data:
+def _read(
+    splits: dict[str, list[PairFile]], reading: Reading, cache: Cache, workers: Workers
+) -> Data:
     settings, pair_files = reading.settings, list(chain(*splits.values()))
     files = [file.path for file in pair_files]
     label_files = [file.labels for file in pair_files if file.labels]
@@ -118,7 +129,7 @@ def _read(splits: dict[str, list[PairFile]], reading: Reading, cache: Cache) -> 
         return hashed.hexdigest()
 
     def make(folder: Path) -> dict[str, Any]:
-        writer = ShardWriter(folder, reading, with_one_label_column(splits))
+        writer = ShardWriter(folder, reading, with_one_label_column(splits), workers)
         notes = writer.write(SHARD_PAIRS, SHARD_CHARACTERS)
         for path, sha256 in digests.items():
             require_unchanged(path, sha256)
@@ -137,8 +148,8 @@ def _read(splits: dict[str, list[PairFile]], reading: Reading, cache: Cache) -> 
         file_digest(folder / "extra"),
     )
     shards = [
-        Shard(split, folder / name, digest(sha256, shared))
-        for split, name, sha256 in notes["shards"]
+        Shard(split, folder / name, digest(sha256, shared), size)
+        for split, name, sha256, size in notes["shards"]
     ]
     remarks, strange = notes["remarks"], any(is_most for _, is_most in notes["unexpected_scripts"])
     for finding, is_most in notes["unexpected_scripts"]:

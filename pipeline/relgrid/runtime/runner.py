@@ -1,6 +1,5 @@
 """Who runs the steps: plain calls here, Prefect tasks in the flows."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,8 +11,6 @@ from relgrid.runtime.progress import progress_bar
 
 T = TypeVar("T")
 Job = Callable[[], T]
-MAX_THREADS = min(3, os.cpu_count() or 1)
-"""More would add a shard's memory each and little speed: part of each step holds the GIL."""
 
 
 class Runner:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from relgrid.settings.base import (
     Inputs,
     OptionalPath,
@@ -26,5 +28,7 @@ class BuildSettings(EncoderSettings, FactSettings, ReadSettings, LinkerSettings)
     """The bundle's folder, or an fsspec address such as s3://bucket/name."""
     with_graph: bool = False
     """Copy the compiled graph into the bundle, for linking on another machine."""
+    workers: int = Field(0, ge=0)
+    """How many processes read and link. 0 takes as many as the cores and the memory allow."""
     dask: str | None = None
     """A Dask scheduler's address, such as tcp://host:8786. Its workers link and encode."""

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from relgrid.errors import row_error
-from relgrid.inputs.formats.layout import HEADER_WITHIN, SAMPLE_ROWS, Layout, Record, Row
+from relgrid.inputs.formats.layout import HEADER_WITHIN, SAMPLE_ROWS, Layout, RawRows, Row
 from relgrid.inputs.formats.text import MAX_LINE, read_lines
 
 SEPARATORS = "\t,;|"
@@ -18,7 +18,7 @@ _QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"((?:[^"]|"")*+)"(?=[\t\r\n]|$)')
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
 
-def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
+def read_delimited(path: Path, layout: Layout) -> RawRows:
     top = [line[:100_000] for line in islice(read_lines(path), HEADER_WITHIN)]
     headers = {
         separator: layout.find_header(
@@ -29,16 +29,15 @@ def read_delimited(path: Path, layout: Layout) -> Iterator[Record]:
     separator = min(headers, key=lambda s: (layout.distance(headers[s][1]), headers[s][0]))
     above, names = headers[separator]
     if layout.needs_content(names):
-        yield from _by_content(path, layout, top)
-        return
+        return _by_content(path, layout, top)
     header = layout.bind(path, above + 1, names)
     quoted = _is_quoted(path, layout, separator, above, has_header=True)
     spaced = f"{separator} " in top[above]
-    yield from header.records(_rows(path, above + 1, separator, quoted, spaced))
+    return header.raw_rows(_rows(path, above + 1, separator, quoted, spaced))
 
 
-def _by_content(path: Path, layout: Layout, top: list[str]) -> Iterator[Record]:
-    """Yield the records of a file that may have no header."""
+def _by_content(path: Path, layout: Layout, top: list[str]) -> RawRows:
+    """Return the rows of a file that may have no header."""
     lines = [line for line in top if line.strip()]
     separator = _steadiest_separator(lines, is_csv=".csv" in path.name.lower())
     above = next((n for n, line in enumerate(top) if separator in line), 0)
@@ -48,7 +47,7 @@ def _by_content(path: Path, layout: Layout, top: list[str]) -> Iterator[Record]:
     skip, header = layout.bind_by_content(path, sample)
     # STS-B's later rows have more notes than its first. A comma more would be a text's own.
     may_add_notes = separator == "\t" and header.is_guessed and len(header.unnamed) > 2
-    yield from header.records(_rows(path, skip, separator, quoted, spaced), may_add_notes)
+    return header.raw_rows(_rows(path, skip, separator, quoted, spaced), may_add_notes)
 
 
 def _steadiest_separator(lines: list[str], is_csv: bool) -> str:

@@ -1,6 +1,7 @@
 """JSON Lines, and JSON that is an array of objects."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +9,21 @@ import ijson
 
 from relgrid.errors import RelgridError, row_error
 from relgrid.inputs.formats.json_limits import LimitedStream, PastLimit, parse_json
-from relgrid.inputs.formats.layout import Header, Layout, Record
+from relgrid.inputs.formats.layout import Header, Layout, RawRows, Record
 from relgrid.inputs.formats.text import open_text, read_lines
 
 _SHAPE = "Write one JSON object on each line, or one array of objects."
 
 
-def read_json_lines(path: Path, layout: Layout) -> Iterator[Record]:
-    return object_records(path, layout, _values(path) if _is_array(path) else _lines(path))
+def read_json_lines(path: Path, layout: Layout) -> RawRows:
+    if _is_array(path):
+        return read_json(path, layout)
+    lines = (row for row in enumerate(read_lines(path), 1) if not row[1].isspace())
+    return RawRows(lines, partial(_line_records, path, layout), len)
 
 
-def read_json(path: Path, layout: Layout) -> Iterator[Record]:
-    return object_records(path, layout, _values(path))
+def read_json(path: Path, layout: Layout) -> RawRows:
+    return RawRows.of_records(object_records(path, layout, _values(path)))
 
 
 def _is_array(path: Path) -> bool:
@@ -27,10 +31,12 @@ def _is_array(path: Path) -> bool:
         return file.read(4096).lstrip().startswith("[")
 
 
-def _lines(path: Path) -> Iterator[tuple[int, Any]]:
-    for row, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
+def _line_records(path: Path, layout: Layout, lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
+    return object_records(path, layout, _line_values(path, lines))
+
+
+def _line_values(path: Path, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    for row, line in lines:
         try:
             yield row, parse_json(line)
         except PastLimit as error:

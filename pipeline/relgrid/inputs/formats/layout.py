@@ -4,9 +4,9 @@ import logging
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +36,38 @@ class Record(NamedTuple):
     def is_guessed(self) -> bool:
         """Whether the file has no header, so that its columns are "column 1" and so on."""
         return any(re.fullmatch(r"column \d+", name) for name in self.columns.values())
+
+
+RawRow = tuple[int, Any]
+"""A row's number, and its line, cells or record."""
+Parser = Callable[[Iterable[RawRow]], Iterator[Record]]
+
+
+class RawRows(NamedTuple):
+    """A file's rows, with as little done to them as can be. Any process can parse a run of them."""
+
+    rows: Iterator[RawRow]
+    parse: Parser
+    size: Callable[[Any], int]
+    """Returns about how many characters a line, cells or record has."""
+
+    @classmethod
+    def of_records(cls, records: Iterable[Record]) -> "RawRows":
+        return cls(((record.row, record) for record in records), _copies, _record_size)
+
+
+def _copies(rows: Iterable[tuple[int, Record]]) -> Iterator[Record]:
+    """Yield copies, as a reader changes its records and a run may be read twice."""
+    return (Record(r.row, r.roles.copy(), r.others.copy(), r.columns) for _, r in rows)
+
+
+def _record_size(record: Record) -> int:
+    return cells_size(record.roles.values()) + cells_size(record.others.values())
+
+
+def cells_size(cells: Iterable[Any]) -> int:
+    """Return about how many characters the cells hold."""
+    return sum(map(len, map(str, cells)))
 
 
 class MissingColumn(RelgridError):
@@ -146,10 +178,14 @@ class Header:
         roles = {role: cells[place] for role, place in self.roles.items()}
         return Record(row, roles, others, self.columns)
 
-    def records(self, rows: Iterable[Row], may_add_notes: bool = False) -> Iterator[Record]:
-        """Yield records from typed rows, which may be blank or leave off trailing cells."""
+    def raw_rows(self, rows: Iterable[Row], may_add_notes: bool = False) -> RawRows:
+        """Return typed rows, which may be blank or leave off trailing cells, with their parser."""
+        parse = partial(self._records, may_add_notes=may_add_notes)
+        return RawRows(self._without_margins(rows), parse, cells_size)
+
+    def _records(self, rows: Iterable[Row], may_add_notes: bool) -> Iterator[Record]:
         needed, width = max(self.roles.values()) + 1, len(self.keys)
-        for row, cells in self._without_margins(rows):
+        for row, cells in rows:
             if self._is_repeated(row, cells):
                 continue
             if len(cells) != width:

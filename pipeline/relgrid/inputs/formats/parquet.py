@@ -1,34 +1,42 @@
 """Parquet, including the label names that Hugging Face keeps in its metadata."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 from relgrid.errors import RelgridError
-from relgrid.inputs.formats.layout import Layout, Record
+from relgrid.inputs.formats.layout import Header, Layout, RawRow, RawRows, Record, cells_size
 
 MAX_BATCH_ROWS, BATCH_BYTES = 128, 1 << 23
 
 
-def read_parquet(path: Path, layout: Layout) -> Iterator[Record]:
+def read_parquet(path: Path, layout: Layout) -> RawRows:
+    rows = enumerate(_cells(path))
+    return RawRows(rows, partial(_records, layout.bind(path, 1, next(rows)[1])), cells_size)
+
+
+def _records(header: Header, rows: Iterable[RawRow]) -> Iterator[Record]:
+    return starmap(header.record, rows)
+
+
+def _cells(path: Path) -> Iterator[Any]:
+    """Yield the columns' names, and then each row's cells."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = file.schema_arrow.names
-            header = layout.bind(path, 1, names)
+            yield (names := file.schema_arrow.names)
             classes = _class_names(file.schema_arrow.metadata or {})
-            row = 0
             for batch in file.iter_batches(_batch_rows(file.metadata)):
                 columns = [column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns]
                 for place, name in enumerate(names):
                     if name in classes:
                         columns[place] = list(map(classes[name].get, columns[place]))
-                for cells in zip(*columns, strict=True):
-                    row += 1
-                    yield header.record(row, cells)
+                yield from zip(*columns, strict=True)
     except pa.ArrowException as error:
         raise RelgridError(f"{path} is not a whole Parquet file: {error}") from None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from relgrid.errors import RelgridError
 from relgrid.inputs.formats.delimited import read_delimited
 from relgrid.inputs.formats.json_files import read_json, read_json_lines
-from relgrid.inputs.formats.layout import Layout, Record
+from relgrid.inputs.formats.layout import Layout, RawRow, RawRows, Record
 from relgrid.inputs.formats.parquet import read_parquet
 from relgrid.inputs.formats.text import open_text
 from relgrid.inputs.formats.workbook import read_workbook
@@ -17,7 +17,7 @@ from relgrid.inputs.formats.xml_files import read_xml
 from relgrid.runtime.files import require_file
 
 
-def _read_text(path: Path, layout: Layout) -> Iterator[Record]:
+def _read_text(path: Path, layout: Layout) -> RawRows:
     """Read a .txt file, which is delimited unless, as SciTail's, it has JSON objects."""
     with open_text(path) as file:
         is_json = re.match(r'\s*\{\s*"', file.read(4096))
@@ -25,7 +25,7 @@ def _read_text(path: Path, layout: Layout) -> Iterator[Record]:
 
 
 # In order of preference, for a folder that holds one data set in several formats.
-READERS: dict[str, Callable[[Path, Layout], Iterator[Record]]] = {
+READERS: dict[str, Callable[[Path, Layout], RawRows]] = {
     ".parquet": read_parquet,
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
@@ -59,11 +59,22 @@ def _natural_order(path: Path) -> str:
 
 def read_records(path: Path, layout: Layout) -> Iterator[Record]:
     """Stream a file's rows, whatever its format."""
+    raw = read_raw_rows(path, layout)
+    yield from raw.parse(raw.rows)
+
+
+def read_raw_rows(path: Path, layout: Layout) -> RawRows:
     reader = READERS.get(name_parts(require_file(path))[1])
     if reader is None:
         raise RelgridError(f"{path} is in no known format. Save it as {', '.join(READERS)}.")
     with readable(path):
-        yield from reader(path, layout)
+        raw = reader(path, layout)
+
+    def rows() -> Iterator[RawRow]:
+        with readable(path):
+            yield from raw.rows
+
+    return raw._replace(rows=rows())
 
 
 @contextmanager

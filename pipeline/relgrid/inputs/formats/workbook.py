@@ -8,10 +8,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from relgrid.errors import RelgridError
 from relgrid.inputs.formats.archives import require_small
-from relgrid.inputs.formats.layout import SAMPLE_ROWS, Layout, Record, cell_text
+from relgrid.inputs.formats.layout import SAMPLE_ROWS, Layout, RawRows, cell_text
 
 
-def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
+def read_workbook(path: Path, layout: Layout) -> RawRows:
     require_small(path, "Save it as CSV.")
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
@@ -39,7 +39,7 @@ def read_workbook(path: Path, layout: Layout) -> Iterator[Record]:
         skip, header = layout.bind_by_content(path, sample)
     else:
         skip, header = above + 1, layout.bind(path, above + 1, top)
-    yield from header.records(islice(enumerate(_cells(sheets[name]), 1), skip, None))
+    return header.raw_rows(islice(enumerate(_cells(sheets[name]), 1), skip, None))
 
 
 def _cells(sheet: CalamineSheet) -> Iterator[list[str]]:

@@ -8,14 +8,18 @@ from xml.etree.ElementTree import ParseError, iterparse
 from relgrid.errors import RelgridError
 from relgrid.inputs.formats.archives import require_small
 from relgrid.inputs.formats.json_files import object_records
-from relgrid.inputs.formats.layout import Layout, Record
+from relgrid.inputs.formats.layout import Layout, RawRows
 from relgrid.inputs.formats.text import open_bytes
 
 
-def read_xml(path: Path, layout: Layout) -> Iterator[Record]:
+def read_xml(path: Path, layout: Layout) -> RawRows:
     require_small(path, "Save it as JSON Lines.")
+    return RawRows.of_records(object_records(path, layout, _rows(path)))
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     try:
-        yield from object_records(path, layout, enumerate(_objects(path), 1))
+        yield from enumerate(_objects(path), 1)
     except ParseError as error:
         raise RelgridError(f"{path} is not valid XML ({error}). Mend it.") from None
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ def table_folders(data_file: Path, chosen: str | None) -> list[Path]:
     return [folder for folder in absolute if folder.is_dir()]
 
 
-def find_table(name: str, folders: list[Path]) -> Path | None:
+def find_table(name: str, folders: Iterable[Path]) -> Path | None:
     """Return the table's file, only from inside the folders.
 
     Only inside the folders: a stranger's data set must not copy other files into a bundle.

@@ -19,9 +19,9 @@ from relgrid.inputs.languages import ScriptCheck, row_language
 from relgrid.inputs.pairs import read_pairs
 from relgrid.inputs.questions import is_question
 from relgrid.inputs.reading import Reading
+from relgrid.inputs.tables.files import TableFiles
 from relgrid.inputs.tables.sources import (
     find_table,
-    table_folders,
 )
 from relgrid.research.translation.rating import diverse, write_sheet
 from relgrid.research.translation.round_trip import RoundTrips, Trip, chunks
@@ -175,17 +175,17 @@ class _Translation:
 
         Reading the file as a build does finds its faults too, before any long work.
         """
-        path, numbering = file.path, Numbering([file], self.reading)
-        scripts, names = ScriptCheck(path, self.reading.languages), set[str]()
-        for pair, *_ in read_pairs(file, self.reading, numbering, names):
+        path, ways = file.path, partial(Numbering([file], self.reading).ways, file)
+        scripts = ScriptCheck(path, self.reading.languages)
+        tables = TableFiles(path, self.reading, object())
+        for pair, *_ in read_pairs(file, file.records(), self.reading, ways, tables):
             scripts.add("", pair.hypothesis, pair.language)
         if not scripts.pairs:
             raise RelgridError(f"{path} has no pairs. Add some, or leave the file out.")
         if most := [finding for finding, is_most in scripts.findings() if is_most]:
             raise RelgridError(most[0])
-        folders = table_folders(path, self.settings.tables)
-        for name in names:
-            if found := find_table(name, folders):
+        for name in tables.names:
+            if found := find_table(name, tables.folders):
                 copy = str(Path(name).with_name(found.name))
                 if self.tables.setdefault(copy, found).read_bytes() != found.read_bytes():
                     raise RelgridError(f"Two tables are named {name}. Translate their files apart.")
