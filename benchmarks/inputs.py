@@ -1,14 +1,19 @@
-"""Inputs of several sizes and shapes. Each function writes one, and returns its build settings."""
+"""Inputs of several sizes and shapes. Each function writes one, and returns its settings.
+
+The first sentence of its docstring heads its column in a table.
+"""
 
 import csv
 import json
 import random
 import shutil
+import tarfile
 
 import pyarrow.parquet as pq
 
 from benchmarks import dump
 from benchmarks.common import CONCEPTNET, DATA, INFOTABS, ROOT, alone
+from benchmarks.substitutions import sick
 from relgrid.inputs.formats.prose import read_sentences, text_files
 from relgrid.sources.wordnet import BUILT_IN
 
@@ -16,6 +21,7 @@ LABELS = ("entailment", "neutral", "contradiction")
 
 
 def ten_pairs(folder):
+    """10 pairs."""
     demo = ROOT / "examples" / "demo"
     shutil.copytree(demo / "tables", folder / "tables")
     for split, count in (("train", 7), ("dev", 3)):
@@ -25,15 +31,55 @@ def ten_pairs(folder):
 
 
 def snli(_folder):
+    """SNLI, 21,024 pairs."""
     return _settings(DATA / "snli")
 
 
 def infotabs(_folder):
+    """InfoTabS, 23,738 pairs."""
     return _settings(INFOTABS)
 
 
+def sick_sample(folder):
+    """SICK, 1,000 pairs and 500 of dev."""
+    sick("train").sample(1_000, random_state=0).to_csv(folder / "train.csv", index=False)
+    sick("trial").to_csv(folder / "dev.csv", index=False)
+    return _settings(folder)
+
+
+def ontology(_folder):
+    """HealthVer, with an ontology."""
+    return _settings(DATA / "healthver") | {"triples": [str(DATA / "graphs/hpo/hp.obo.gz")]}
+
+
+def questions(_folder):
+    """ARC-Easy, with facts."""
+    return _settings(DATA / "arc") | {"facts": [str(DATA / "openbookqa" / "openbook.txt")]}
+
+
+def few_probes(folder):
+    """3 hypotheses, 1 book, 50 probes, 10 known pairs."""
+    bats = DATA / "probing" / "BATS_3.0" / "3_Encyclopedic_semantics"
+    books, probes = DATA / "books" / "carroll-alice.txt.gz", bats / "E01 [country - capital].txt"
+    return _research(folder, 3, books, probes, 10)
+
+
+def many_probes(folder):
+    """100 hypotheses, 7 books, 2,937 probes, 60 known pairs."""
+    with tarfile.open(DATA / "probing" / "lama.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    probes = next(folder.rglob("place_of_birth_test.jsonl"))
+    return _research(folder, 100, DATA / "books", probes, 60)
+
+
+def _research(folder, hypotheses, books, probes, induced):
+    sick("trial").drop_duplicates("hypothesis")[:hypotheses].to_csv(folder / "dev.csv", index=False)
+    paths = {"pairs": folder / "dev.csv", "books": books, "probes": probes}
+    return {name: str(path) for name, path in paths.items()} | {"induced": induced}
+
+
 def infotabs_times_ten(folder):
-    """Each further copy sets the hypotheses against other tables."""
+    """InfoTabS ten times. Each further copy sets the hypotheses against other tables."""
     deal = random.Random(0)
     (folder / "tables").symlink_to(INFOTABS / "tables")
     for path in (INFOTABS / "maindata").iterdir():
@@ -45,7 +91,7 @@ def infotabs_times_ten(folder):
 
 
 def long_premises(folder):
-    """2,000 passages of 40 sentences, about 800 words, each with the sentence that follows."""
+    """2,000 premises of 40 sentences. Each has about 800 words, and the next sentence."""
     books = text_files([DATA / "books"])
     sentences = [sentence.text for book in books for sentence in read_sentences(book)]
     starts = random.Random(0).sample(range(len(sentences) - 41), 2_000)
