@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +13,12 @@ from tests.helpers.places import DATA, ROOT
 from tests.helpers.servers import FileServer
 
 pytest_plugins = ["tests.helpers.training"]
+SLOWEST_FIRST = ("flows", "research", "building", "training", "bundle", "project", "encoding")
+"""Folders of tests. The quick ones come last, so that the workers finish together."""
+
+# The libraries make millions of lasting objects, which the collector would sweep again and again.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 
 settings.register_profile(
     "seeded",
@@ -29,6 +37,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"data", "demo_path", "task"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    places = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 @pytest.fixture(scope="session")

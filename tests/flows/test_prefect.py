@@ -4,6 +4,7 @@ import pytest
 import requests
 
 import relgrid
+from relgrid import RelgridError
 from tests.helpers.corpus import MINI
 from tests.helpers.places import ROOT
 from tests.helpers.prefect_server import Up, running
@@ -65,17 +66,17 @@ def test_the_short_name_takes_paths_from_the_callers_folder(up, write, tmp_path)
     assert len(relgrid.open(tmp_path / "here")["dev"][0].links) == 1
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["build-kg", "-p", "inputs=absent.csv"], "ended as Failed: There is no file"),
-        (["build-kg", "-p", "encodr=none"], "Did you mean 'encoder'"),
-        (["build"], "refresh-cache"),
-    ],
-)
-def test_a_failed_run_fails_the_command(up, arguments, message):
-    done = up.shell("relgrid_cli", "run", *arguments)
-    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
+def test_a_failed_run_fails_the_command(up):
+    done = up.shell("relgrid_cli", "run", "build-kg", "-p", "inputs=absent.csv")
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "ended as Failed: There is no file" in done.stderr
+
+
+def test_a_misspelt_name_gets_the_right_one(up):
+    with pytest.raises(RelgridError, match="Did you mean 'encoder'"):
+        up.run("build-kg", "-p", "encodr=none")
+    with pytest.raises(RelgridError, match="refresh-cache"):
+        up.run("build")
 
 
 def test_the_server_sends_no_telemetry_and_serves_no_other_origin(up):
@@ -101,30 +102,27 @@ def test_a_settings_file_takes_none_of_the_defaults(up, folder, write, tmp_path)
     assert prefect_run(up, f"inputs={own}").returncode == 0
     assert [s["name"] for s in relgrid.open(tmp_path / "own").manifest["sources"]] == ["wordnet"]
     write("own.toml", own.read_text().replace('conceptnet="none"', 'conceptnet="absent.csv"'))
-    done = up.shell(
-        "relgrid_cli", "run", "build-kg", *as_flags([f"inputs={own}", "conceptnet=none"])
-    )
-    assert f"(unchanged): {tmp_path / 'own'}" in done.stdout, done.stderr
+    printed = up.run("build-kg", *as_flags([f"inputs={own}", "conceptnet=none"]))
+    assert f"(unchanged): {tmp_path / 'own'}" in printed
 
 
-def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path):
+def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write("train.csv", "premise,hypothesis,label\nA dog,An animal,E\nA dog,A cat,C\n")
     training = json.dumps({"backbone": task.backbone, "epochs": 1})
     given = ["inputs=train.csv", "out=bundle", "encoder=none", "train=run", f"training={training}"]
-    flags = as_flags(given)
-    done = up.shell("relgrid_cli", "run", "build-kg", *flags, cwd=tmp_path)
-    assert (tmp_path / "run" / "metrics.json").exists(), done.stderr
+    up.run("build-kg", *as_flags(given))
+    assert (tmp_path / "run" / "metrics.json").exists()
     flags = ["-p", "bundle=bundle", "-p", "out=run", "-p", f"backbone={task.backbone}"]
-    failed = up.shell("relgrid_cli", "run", "train-model", *flags, cwd=tmp_path)
-    assert "ended as Failed" in failed.stderr and "epochs was 1, not 5" in failed.stderr
+    with pytest.raises(RelgridError, match=r"ended as Failed.*epochs was 1, not 5"):
+        up.run("train-model", *flags)
 
 
-def test_translating_is_a_deployment_too(up, write, tmp_path):
+def test_translating_is_a_deployment_too(up, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write("dev.csv", "premise,hypothesis\nx,The dog is black.\n")
     given = ["inputs=dev.csv", "out=out", "to=de", "model=google/flan-t5-small", f"scorer={MINI}"]
-    flags = as_flags(given)
-    done = up.shell("relgrid_cli", "run", "translate", *flags, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    up.run("translate", *as_flags(given))
     assert "ist schwarz" in (tmp_path / "out" / "de" / "dev.jsonl").read_text()
 
 

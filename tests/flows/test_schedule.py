@@ -6,6 +6,7 @@ import pytest
 import requests
 
 import relgrid
+from relgrid import RelgridError
 from relgrid.runtime.locks import locked
 from tests.helpers.corpus import MINI
 from tests.helpers.prefect_server import Up
@@ -65,10 +66,10 @@ def test_a_failed_refresh_shows_as_failed_and_a_passing_fault_is_retried(up, fol
     config = configure(folder, source, "none", "none")
     with up.running(folder / "runner.log", config, "--api", up.api):
         source.faults = [503] * 4
-        assert up.shell("relgrid_cli", "run", "refresh-cache").returncode == 0
+        up.run("refresh-cache")
         source.faults = [404]
-        failed = up.shell("relgrid_cli", "run", "refresh-cache")
-    assert "ended as Failed" in failed.stderr and "404" in failed.stderr
+        with pytest.raises(RelgridError, match=r"(?s)ended as Failed.*404"):
+            up.run("refresh-cache")
     assert len(source.requests) == 6 and relgrid.open(folder / "out")["dev"][0].links
     retried = {task["name"] for task in up.list("task_runs") if task["empirical_policy"]["retries"]}
     assert retried == {"pull triples 1"}
@@ -97,13 +98,11 @@ def test_the_schedule_picks_up_a_changed_source(up, folder, source):
 
 def test_the_password_is_needed(up):
     assert requests.post(f"{up.api}/flows/filter", timeout=30).status_code == 401
-    refused = up.shell(
-        "relgrid_cli", "run", "build-kg", PREFECT_API_URL=up.api, PREFECT_API_AUTH_STRING="a:b"
-    )
-    assert "answered 401" in refused.stderr
+    with pytest.raises(RelgridError, match="answered 401"):
+        up.run("build-kg", login="a:b")
 
 
-def test_a_restart_clears_up_after_a_killed_runner(up, folder, source):
+def test_a_restart_clears_up_after_a_killed_runner(up, folder, source, monkeypatch):
     config = configure(folder, source, "0 3 * * 1", "none")
     stuck = folder / "stuck.csv"
     stuck.write_text("premise,hypothesis\nA dog,An animal\n")
@@ -112,7 +111,7 @@ def test_a_restart_clears_up_after_a_killed_runner(up, folder, source):
         up.running(folder / "runner.log", config, "--api", up.api) as runner,
     ):
         flags = ["-p", f"inputs={stuck}", "-p", f"out={folder}/held", "--no-wait"]
-        up.shell("relgrid_cli", "run", "build-kg", *flags, PREFECT_API_URL=up.api)
+        up.run("build-kg", *flags)
         (run,) = wait_for(
             lambda: [
                 r for r in up.list("flow_runs") if "held" in str(r) and r["infrastructure_pid"]
@@ -122,8 +121,9 @@ def test_a_restart_clears_up_after_a_killed_runner(up, folder, source):
             process.kill()
         runner.wait()
 
-    abandoned = up.shell("relgrid_cli", "run", "train-model", PREFECT_API_URL=up.api)
-    assert "No runner serves" in abandoned.stderr
+    monkeypatch.setattr("relgrid_flows.client.RUNNER_SECONDS", 1)
+    with pytest.raises(RelgridError, match="No runner serves"):
+        up.run("train-model")
     refresh = next(d for d in up.list("deployments") if d["name"] == "refresh-cache")
     assert refresh["schedules"]
     configure(folder, source, "none", "none")

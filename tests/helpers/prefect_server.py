@@ -1,9 +1,13 @@
 """`relgrid up` as a real process, and the commands that talk to it."""
 
-from contextlib import contextmanager
+import io
+import os
+from contextlib import contextmanager, redirect_stdout
+from unittest import mock
 
 import requests
 
+from relgrid_cli.app import app
 from tests.helpers.processes import alive, line, shell, started, wait_for
 from tests.helpers.servers import free_port
 
@@ -20,6 +24,20 @@ class Up:
 
     def shell(self, module, *arguments, **keywords):
         return shell(*arguments, module=module, **self.environment | keywords)
+
+    def run(self, *arguments, login=None):
+        """`relgrid run` in this process, which saves importing Prefect again."""
+        from prefect import settings
+
+        login = login or self.environment.get("PREFECT_API_AUTH_STRING")
+        chosen = {settings.PREFECT_API_URL: self.api, settings.PREFECT_API_AUTH_STRING: login}
+        with (
+            mock.patch.dict(os.environ, PREFECT_API_URL=self.api),
+            settings.temporary_settings(chosen),
+            redirect_stdout(io.StringIO()) as printed,
+        ):
+            app(["run", *map(str, arguments)], exit_on_error=False)
+        return printed.getvalue()
 
     def list(self, kind, **filters):
         return self.session.post(f"{self.api}/{kind}/filter", json=filters, timeout=30).json()
