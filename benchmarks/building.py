@@ -1,13 +1,18 @@
-"""A whole InfoTabS build beside plain scripts. The graph is compiled, and no vector is cached."""
+"""A whole InfoTabS build beside its peers. The graph is compiled, and no vector is cached.
 
+python -m benchmarks.building [--peers encode script] [--old FOLDER]
+"""
+
+import argparse
 import json
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import relgrid
 from benchmarks import linking
-from benchmarks.common import CONCEPTNET, INFOTABS, WORK, alone, command, measured, show
+from benchmarks.common import CONCEPTNET, INFOTABS, ROOT, WORK, alone, measured
 
 ONLY_ENCODE = """
 import json, sys
@@ -32,36 +37,55 @@ print(len(sentences))
 """
 
 
-def build(folder, *flags):
-    """(seconds, sentences)."""
-    sources = ["--conceptnet", CONCEPTNET, "--cache", folder / "cache", *flags]
-    command("explain", "dog", "animal", *sources)
-    done = command("build", INFOTABS, "--out", folder / "out", *sources)
-    print(done.printed.splitlines()[-2])
-    return done.seconds, relgrid.open(folder / "out").store.vector_texts.to_pylist()
+@cache
+def build(*flags, code=ROOT):
+    """(the measured process, its sentences), with the release whose sources are in `code`."""
+    line = ["env", f"PYTHONPATH={code}/pipeline:{code}/flows", sys.executable, "-m", "relgrid_cli"]
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        sources = ["--conceptnet", CONCEPTNET, "--cache", f"{folder}/cache", *flags]
+        measured([*line, "explain", "dog", "animal", *sources])
+        done = measured([*line, "build", INFOTABS, "--out", f"{folder}/out", *sources])
+        return done, relgrid.open(f"{folder}/out").store.vector_texts.to_pylist()
+
+
+def compare(job, flags, peer, seconds, count):
+    done, sentences = build(*flags)
+    print(
+        f"| {job} | {len(sentences):,} | {done.seconds:.1f} s | {peer} | {count:,} "
+        f"| {seconds:.1f} s | {seconds / done.seconds:.1f}x | {done.printed.splitlines()[-2]} |",
+        flush=True,
+    )
 
 
 def beside_encoding():
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        ours, sentences = build(Path(folder))
-        (path := Path(folder, "sentences.json")).write_text(json.dumps(sentences))
-        theirs = measured([sys.executable, "-c", ONLY_ENCODE, path]).seconds
-    show(f"relgrid build: {len(sentences):,} sentences", f"{ours:.1f} s")
-    show("a process that only runs encode() on them", f"{theirs:.1f} s")
-    show("speed", f"{theirs / ours:.1f}x", ">= 3x")
+    (path := WORK / "sentences.json").write_text(json.dumps(sentences := build()[1]))
+    seconds = measured([sys.executable, "-c", ONLY_ENCODE, path]).seconds
+    compare("Default", (), "stock `encode()` and nothing else", seconds, len(sentences))
 
 
 def beside_a_script():
     alone(linking.prepare)
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        ours, sentences = build(Path(folder), "--method", "paper")
-    script = measured([sys.executable, "-c", SCRIPT])
-    show(f"relgrid build --method paper: {len(sentences):,} sentences", f"{ours:.1f} s")
-    show(f"dict, loop and encode(): {int(script.printed):,} sentences", f"{script.seconds:.1f} s")
-    show("speed", f"{script.seconds / ours:.1f}x", ">= 5x")
+    done, flags = measured([sys.executable, "-c", SCRIPT]), ("--method", "paper")
+    peer = "a dict, a loop and `encode()`"
+    compare("`--method paper`", flags, peer, done.seconds, int(done.printed))
 
 
-def main():
+PEERS = {"encode": beside_encoding, "script": beside_a_script}
+
+
+def main(peers=tuple(PEERS), old=None):
     WORK.mkdir(parents=True, exist_ok=True)
-    beside_encoding()
-    beside_a_script()
+    print("| Build | Sentences | Time | Peer | Its sentences | Its time | Speed | Steps |")
+    print("|---|---|---|---|---|---|---|---|")
+    if old:
+        done, sentences = build(code=old.resolve())
+        compare("Default", (), "the earlier release", done.seconds, len(sentences))
+    for name in peers:
+        PEERS[name]()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
+    parser.add_argument("--peers", nargs="*", help=" or ".join(PEERS))
+    parser.add_argument("--old", type=Path, help="a checkout of an earlier release")
+    main(**vars(parser.parse_args()))

@@ -8,13 +8,14 @@ import pytest
 from tests.helpers.corpus import same, write_corpus
 
 UNGUARDED = """
-import os, sys
+import os, socket
 import relgrid.building.link_step, relgrid.inputs.shards
 from relgrid.runtime.worker_process import WorkerProcess
 from relgrid.runtime.workers import Workers
 from tests.helpers.processes import wait_for
 
 print("script")
+socket.setdefaulttimeout(5)
 relgrid.inputs.shards.SHARD_PAIRS, grow, run = 100, Workers.grow, WorkerProcess.run
 
 def grow_and_wait(self, wanted):

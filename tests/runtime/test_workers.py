@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from functools import partial
 
 import psutil
@@ -63,6 +64,15 @@ def test_a_stream_keeps_the_order_of_results_and_errors(limit):
     with pytest.raises(ValueError, match="after the jobs"):
         results.extend(Workers(limit).stream(jobs(), str))
     assert results == list(map(str, range(20)))
+
+
+def test_jobs_wait_for_this_process_while_it_does_a_chore():
+    workers, events = Workers(1), []
+    with workers.meanwhile(lambda: (time.sleep(0.05), events.append("chore"))):
+        workers.run(partial(events.append, "job"))
+    assert events == ["chore", "job"]
+    with pytest.raises(ZeroDivisionError), workers.meanwhile(lambda: 1 / 0):
+        assert workers.run(int) == 0
 
 
 def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):

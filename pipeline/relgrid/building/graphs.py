@@ -11,7 +11,6 @@ from relgrid.linking.grounding import ground
 from relgrid.runtime.cache import Cache
 from relgrid.runtime.runner import Runner
 from relgrid.settings.build import LinkerSettings
-from relgrid.sources import conceptnet_api
 from relgrid.sources.conceptnet import pull_conceptnet
 from relgrid.sources.nodes import nodes_beside
 from relgrid.sources.omw import pull_omw
@@ -51,7 +50,9 @@ def prepare_graph(
     if settings.wordnet.lower() != "none":
         jobs["pull WordNet"] = partial(pull_wordnet, settings.wordnet, cache, settings.refresh)
     if settings.conceptnet.lower() == "api":
-        terms = _terms(settings, cache, texts)
+        from relgrid.sources import conceptnet_api
+
+        terms = _terms(settings, cache, texts, conceptnet_api.MAX_TERMS)
         jobs["pull ConceptNet"] = partial(
             conceptnet_api.pull_api, settings.conceptnet_api, terms, cache, settings.refresh
         )
@@ -89,7 +90,7 @@ def check_sources(settings: LinkerSettings) -> None:
             )
 
 
-def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None) -> list[str]:
+def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None, limit: int) -> list[str]:
     """Return the words, and the lemmas and phrases that WordNet sees.
 
     One end of an edge finds it.
@@ -111,6 +112,6 @@ def _terms(settings: LinkerSettings, cache: Cache, texts: Texts | None) -> list[
                 )
                 if kept
             )
-            if len(terms) > conceptnet_api.MAX_TERMS:
+            if len(terms) > limit:
                 break
     return sorted(terms)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -25,6 +26,7 @@ from relgrid.runtime.workers import Workers
 from relgrid.settings.links import LinkSettings
 from relgrid.verbalize.relations import relation_table
 
+_ALWAYS_THERE = ("auto", "cpu")
 log = logging.getLogger("relgrid")
 
 
@@ -66,9 +68,9 @@ def make_plan(
         if linker.foreign:
             _require_multilingual(model, job)
         encoding = Encoding.of(model, job.encoder, cache)
-        log.info("Encoder %s, device %s", model.name, _device(encoding, job, is_rebuild))
     reading = replace(job.reading, single_text=linker.single_text or None)
-    data = runner.one("read", partial(read_data, reading, cache, workers))
+    with _naming_the_device(encoding, job, workers, is_rebuild) if encoding else nullcontext():
+        data = runner.one("read", partial(read_data, reading, cache, workers))
     if data.is_single:
         linker = linker.model_copy(update={"single_text": True, "premise_language": "same"})
     if encoding and data.has_unexpected_script:
@@ -103,11 +105,25 @@ def _require_multilingual(model: Pretrained, job: BuildJob) -> None:
         )
 
 
+def _naming_the_device(
+    encoding: Encoding, job: BuildJob, workers: Workers, is_rebuild: bool
+) -> AbstractContextManager[None]:
+    """Log the device. Unless it may be absent, workers read while this process imports torch."""
+
+    def name() -> None:
+        log.info("Encoder %s, device %s", encoding.model.name, _device(encoding, job, is_rebuild))
+
+    if encoding.settings.device in _ALWAYS_THERE:
+        return workers.meanwhile(name)
+    name()
+    return nullcontext()
+
+
 def _device(encoding: Encoding, job: BuildJob, is_rebuild: bool) -> str:
     """Describe the device. Finding it imports torch, which a build with cached vectors spares."""
     name = encoding.settings.device
     if job.dask:
         return f"{name} on each Dask worker"
-    if encoding.vectors.segments() and (is_rebuild or name in ("auto", "cpu")):
+    if encoding.vectors.segments() and (is_rebuild or name in _ALWAYS_THERE):
         return f"{name}, if any sentence is new"
     return describe_devices(encoding.settings)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -119,26 +120,29 @@ def _read(
     class_names = [file.class_names for file in pair_files]
     key = digest(VERSION, list(inputs.items()), reading.cache_key(), languages, class_names)
 
-    def tables_digest(names: list[list[str]]) -> str:
+    @lru_cache(maxsize=1)
+    def tables_digest(names: tuple[tuple[str, ...], ...]) -> str:
         hashed = hashlib.sha256()
-        for folders, of_file in zip(
-            (table_folders(f, settings.tables) for f in files), names, strict=True
-        ):
+        for file, of_file in zip(files, names, strict=True):
+            folders = table_folders(file, settings.tables)
             for path in (find_table(name, folders) for name in of_file):
                 hashed.update(b"\0" + (path.read_bytes() if path else b"missing"))
         return hashed.hexdigest()
+
+    def current_tables(notes: dict[str, Any]) -> str:
+        return tables_digest(tuple(map(tuple, notes["tables"])))
 
     def make(folder: Path) -> dict[str, Any]:
         writer = ShardWriter(folder, reading, with_one_label_column(splits), workers)
         notes = writer.write(SHARD_PAIRS, SHARD_CHARACTERS)
         for path, sha256 in digests.items():
             require_unchanged(path, sha256)
-        return notes | {"tables_digest": tables_digest(notes["tables"])}
+        return notes | {"tables_digest": current_tables(notes)}
 
     # Which table files count is known only after a first reading.
     folder = cache.entry("pairs", key, make)
     notes = read_notes(folder)
-    if (current := tables_digest(notes["tables"])) != notes["tables_digest"]:
+    if (current := current_tables(notes)) != notes["tables_digest"]:
         folder = cache.entry("pairs", digest(key, current), make)
         notes = read_notes(folder)
     shared = (

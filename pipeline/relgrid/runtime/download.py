@@ -1,27 +1,20 @@
-"""Downloads that stream, resume, retry and are checked before they get their name."""
+"""Local copies of remote files, which are checked before they get their name."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import requests
-from tenacity import RetryCallState
-
 from relgrid.errors import RelgridError
-from relgrid.runtime import network
 from relgrid.runtime.cache import Cache, is_intact
 from relgrid.runtime.digests import digest, file_digest
 from relgrid.runtime.files import require_file
-from relgrid.runtime.progress import progress_bar
 from relgrid.runtime.remote import Address
 from relgrid.settings.locations import is_address, without_credentials
 from relgrid.settings.paths import is_url
 
-Headers = dict[str, str]
 Copy = dict[str, Any]
 """A download's `sha256`, and the `headers` that ask whether it has changed."""
 log = logging.getLogger("relgrid")
@@ -41,11 +34,10 @@ def local_copy(
         path = require_file(Path(address).expanduser())
         yield path, _checked(path, str(path), pinned.lower(), remedy)
         return
-    try:
-        if is_url(address):
-            requests.Request("GET", address).prepare()
-    except requests.RequestException:
-        raise RelgridError(f"A source's URL is not valid. Check it, or {remedy}.") from None
+    if is_url(address):
+        from relgrid.runtime.http_download import require_valid  # requests is slow to import.
+
+        require_valid(address, remedy)
     remote = _Remote(address, pinned.lower(), cache, remedy)
     with cache.lock("addresses", remote.key):
         last = remote.last_good()
@@ -101,7 +93,7 @@ class _Remote:
     def _entry(self, copy: Copy) -> str:
         return digest(copy["sha256"], self.name)
 
-    def _fetch_with_fsspec(self, part: Path, conditions: Headers) -> Headers | None:
+    def _fetch_with_fsspec(self, part: Path, conditions: dict[str, str]) -> dict[str, str] | None:
         address = Address(self.url)
         if (now := {"stamp": address.stamp()}) == conditions:
             return None
@@ -109,25 +101,10 @@ class _Remote:
         address.download(part)
         return now
 
-    def _fetch(self, part: Path, conditions: Headers) -> Headers | None:
-        """Return the conditions for the next request, or None if the file has not changed."""
-        furthest = attempts_before = 0
+    def _fetch(self, part: Path, conditions: dict[str, str]) -> dict[str, str] | None:
+        from relgrid.runtime.http_download import fetch
 
-        def failures(state: RetryCallState) -> int:
-            """Return the number of failures since the download last came further."""
-            nonlocal furthest, attempts_before
-            if (size := part.stat().st_size if part.exists() else 0) > furthest:
-                furthest, attempts_before = size, state.attempt_number - 1
-            return state.attempt_number - attempts_before
-
-        try:
-            return network.retrying(failures)(
-                _continue, self.url, part, conditions, bool(self.pinned)
-            )
-        except requests.RequestException as error:
-            what = f"Cannot download {without_credentials(self.url)}"
-            remedy = f"Try again, which resumes the download, or {self.remedy}."
-            raise network.failure(error, what, remedy) from None
+        return fetch(self.url, part, conditions, bool(self.pinned), self.remedy)
 
 
 def file_name(location: str) -> str:
@@ -147,37 +124,3 @@ def _checked(path: Path, what: str, pinned: str, remedy: str) -> str:
             f"Fetch it again, pin the new digest if you trust it, or {remedy}."
         )
     return found
-
-
-def _continue(url: str, part: Path, conditions: Headers, pinned: bool) -> Headers | None:
-    """Append the rest of the file, or start over unless it is known to be the same file."""
-    stamp = part.with_suffix(".stamp")
-    validator = stamp.read_text("latin-1") if stamp.exists() else ""
-    have = part.stat().st_size if part.exists() and (validator or pinned) else 0
-    headers = conditions | {"Accept-Encoding": "identity"}
-    if have:
-        headers |= {"Range": f"bytes={have}-"} | ({"If-Range": validator} if validator else {})
-    with requests.get(url, headers=headers, stream=True, timeout=network.TIMEOUT) as reply:
-        if conditions and reply.status_code == 304:
-            return None
-        following = network.conditions(reply)
-        current = next(iter(following.values()), "")
-        resumed = reply.status_code == 206
-        fits = re.match(rf"bytes {have}-", reply.headers.get("Content-Range", ""))
-        if have and (reply.status_code == 416 or (resumed and not (fits and current == validator))):
-            part.unlink()
-            return _continue(url, part, conditions, pinned)
-        reply.raise_for_status()
-        log.info("Downloading %s", without_credentials(url))
-        length = reply.headers.get("Content-Length")
-        total = have * resumed + int(length) if length else None
-        with (
-            part.open("ab" if resumed and have else "wb") as file,
-            progress_bar("download", total, in_bytes=True) as show,
-        ):
-            stamp.write_text(current, "latin-1")
-            for block in reply.iter_content(1 << 16):
-                file.write(block)
-                show(file.tell())
-    stamp.unlink()
-    return following

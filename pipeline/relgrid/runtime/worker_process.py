@@ -33,7 +33,8 @@ class WorkerDied(Exception):
 class WorkerProcess:
     def __init__(self) -> None:
         self.channel, theirs = socket.socketpair()
-        self.channel.settimeout(None)
+        for end in (self.channel, theirs):
+            end.settimeout(None)  # Whatever `socket.setdefaulttimeout` was given.
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _MAIN],

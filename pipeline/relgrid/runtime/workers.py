@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from threading import Condition, Thread
 from typing import Self, TypeVar
 
@@ -87,6 +88,20 @@ class Workers:
             raise self._death_error(*death.args) from None
         except MemoryError:
             raise RelgridError(f"The build ran out of memory. {self._remedy()}") from None
+
+    @contextmanager
+    def meanwhile(self, chore: Callable[[], object]) -> Iterator[None]:
+        """Do a chore in this process during the block, whose jobs go to the workers until it ends.
+
+        No job may be running yet. The chore's error is raised at the block's end.
+        """
+        with self._freed:
+            self._free.remove(None)
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(copy_context().run, chore)
+            future.add_done_callback(lambda _: self._release(None))
+            yield
+        future.result()
 
     def stream(self, jobs: Iterable[J], run: Callable[[J], T]) -> Generator[T]:
         """Yield `run(job)` in order, from one thread for each process. Few jobs are held at once.

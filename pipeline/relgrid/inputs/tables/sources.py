@@ -15,6 +15,7 @@ from relgrid.inputs.tables.table import Block, Table, tidy
 MAX_MARKUP = 5_000_000
 """Characters of one table's JSON or HTML."""
 _FILE_NAME = re.compile(r"[^\s:]{1,1000}\.(json|html?)", re.I)
+_JSON_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 _SUFFIXES = (".json", ".html", ".htm")
 
 
@@ -24,7 +25,7 @@ def inline_table(value: Any) -> list[Block] | None:
         return _from_object(value)
     if not isinstance(value, str):
         return None
-    if re.match(r'\s*\{\s*"[^"]*"\s*:', value):
+    if _JSON_START.match(value):
         try:
             return _parse(value, is_json=True)
         except json.JSONDecodeError as error:
@@ -57,7 +58,7 @@ def find_table(name: str, folders: Iterable[Path]) -> Path | None:
     Only inside the folders: a stranger's data set must not copy other files into a bundle.
     """
     for folder in folders:
-        path = os.path.normpath(folder / name)
+        path = os.path.normpath(os.path.join(folder, name))  # noqa: PTH118 (five times as fast)
         if path.startswith(str(folder).rstrip("/") + "/"):
             typed = path.lower().endswith(_SUFFIXES)
             for file in [path] if typed else [path + suffix for suffix in _SUFFIXES]:
