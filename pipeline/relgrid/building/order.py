@@ -62,12 +62,13 @@ class Steps:
 
         linked = self._link(plan, keys)
         sentences = [*linked, plan.facts.entry] if plan.facts else linked
-        merged = self.runner.one("merge", partial(merge_shards, sentences, self.cache))
+        merging = partial(merge_shards, sentences, self.cache, self.workers)
+        merged = self.runner.one("merge", merging)
         encoded = self._encode(merged, plan.encoding) if plan.encoding else 0
         if plan.facts:
             linked = self._retrieve(linked, plan.facts, plan.encoding)
         before = triple_ids(out, self.cache) if previous else None
-        writing = partial(write_bundle, plan, key, linked, merged, self.cache, self.workers.limit)
+        writing = partial(write_bundle, plan, key, linked, merged, self.cache, self.workers)
         self.runner.one("write", writing)
         manifest = read_manifest(out)
         after = triple_ids(out, self.cache) if previous else None

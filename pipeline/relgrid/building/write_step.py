@@ -3,7 +3,6 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -16,23 +15,25 @@ from relgrid.bundle.writer import part_path, write_manifest, write_vectors
 from relgrid.encoding.vector_cache import VectorCache
 from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.files import copy_files
+from relgrid.runtime.workers import Workers
 
 UNKNOWN_WORDS = 200
 
 
 def write_bundle(
-    plan: Plan, key: str, linked: Sequence[Path], merged: Path, cache: Cache, threads: int
+    plan: Plan, key: str, linked: Sequence[Path], merged: Path, cache: Cache, workers: Workers
 ) -> None:
     splits: dict[str, Counter[str]] = {}
     languages: dict[str, Counter[str]] = {}
     parts: Counter[str] = Counter()
     unknown: Counter[str] = Counter()
     by_source: Counter[int] = Counter()
+    copies: dict[Path, Path] = {}
     provenance = plan.provenance()
     with new_version(plan.out, key, cache) as (folder, name, previous):
         for shard, entry in zip(plan.data.shards, linked, strict=True):
             target = part_path(folder / "examples" / f"split={shard.split}", parts[shard.split])
-            shutil.copyfile(entry / "examples.parquet", target)
+            copies[target] = entry / "examples.parquet"
             parts[shard.split] += 1
             notes = read_notes(entry)
             splits.setdefault(shard.split, Counter()).update(notes["counts"])
@@ -40,6 +41,7 @@ def write_bundle(
                 languages.setdefault(code, Counter()).update(counts)
             unknown.update(notes["unknown_words"])
             by_source.update(dict(enumerate(notes.get("source_links", ()))))
+        workers.in_threads(copies, lambda target: shutil.copyfile(copies[target], target))
         if by_source:
             provenance["sources"] = [
                 {**source, "links": by_source[n]} for n, source in enumerate(provenance["sources"])
@@ -47,7 +49,7 @@ def write_bundle(
         copy_files(merged / "triples", folder / "triples")
         if plan.encoding and (encoder := provenance["encoder"]):
             vectors = plan.encoding.vectors
-            _write_vectors(merged, vectors, encoder["type"], folder / "vectors", threads)
+            _write_vectors(merged, vectors, encoder["type"], folder / "vectors", workers)
             provenance["encoder"] = {**encoder, "dimension": vectors.dimension() or 0}
         if plan.with_graph:
             copy_files(plan.graph, folder / GRAPH)
@@ -66,20 +68,20 @@ def write_bundle(
             "counts": totals | read_notes(merged),
             "unknown_words": dict(unknown.most_common(UNKNOWN_WORDS)),
         }
-        write_manifest(folder, contents)
+        write_manifest(folder, contents, workers.limit)
 
 
 def _write_vectors(
-    merged: Path, vectors: VectorCache, kind: str, folder: Path, threads: int
+    merged: Path, vectors: VectorCache, kind: str, folder: Path, workers: Workers
 ) -> None:
-    def write(number: int, part: Path) -> None:
-        sentences = pq.ParquetFile(part).read()
+    parts = sorted((merged / "sentences").iterdir())
+
+    def write(number: int) -> None:
+        sentences = pq.ParquetFile(parts[number]).read()
         values = vectors.get(sentences["vector_id"].to_numpy()).astype(kind, copy=False)
         write_vectors(sentences, values, part_path(folder, number))
 
-    parts = sorted((merged / "sentences").iterdir())
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(write, range(len(parts)), parts))
+    workers.in_threads(range(len(parts)), write)
 
 
 def _grown(previous: Manifest | None, relations: list[RelationEntry]) -> list[RelationEntry]:

@@ -74,7 +74,7 @@ def _write_split_list(examples: Path, splits: Iterable[str], digests: Iterable[s
     (examples / SPLIT_LIST).write_text(json.dumps(card, ensure_ascii=False) + "\n", "utf-8")
 
 
-def write_manifest(folder: Path, contents: Contents) -> None:
+def write_manifest(folder: Path, contents: Contents, threads: int) -> None:
     """Write the manifest, with the format and a list of every file, and the splits' list."""
 
     def describe(path: Path) -> tuple[str, FileEntry]:
@@ -87,7 +87,7 @@ def write_manifest(folder: Path, contents: Contents) -> None:
                 about["texts"] = {"ranges": ranges, "sha256": ranges_digest(path, ranges)}
         return path.relative_to(folder).as_posix(), about
 
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         files = dict(
             pool.map(describe, sorted(path for path in folder.rglob("*") if path.is_file()))
         )

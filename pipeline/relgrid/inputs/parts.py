@@ -24,7 +24,7 @@ from relgrid.inputs.tables.files import TableFiles
 COLUMNS = TEXT_COLUMNS | OPTIONAL_COLUMNS
 RUN_ROWS = 4_096
 RUN_CHARACTERS = 4_000_000
-PART_CHARACTERS = 12_000_000
+PART_CHARACTERS = 8_000_000
 """A short row may name a large table, or repeat a long passage for each of its choices."""
 
 

@@ -33,7 +33,7 @@ from relgrid.runtime.workers import Workers
 
 VERSION = 5
 SHARD_PAIRS = 8_192
-SHARD_CHARACTERS = 6_000_000
+SHARD_CHARACTERS = 3_000_000
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from relgrid.runtime.worker_process import WorkerDied, WorkerProcess
 
 T = TypeVar("T")
 J = TypeVar("J")
-WORKER_MEMORY = 750_000_000
+WORKER_MEMORY = 800_000_000
 """Bytes that are set aside for each process, beside the graph's files, which they all share."""
 MAX_THREADS = 3
 """In one process, more would add a shard's memory each and little speed, because of the GIL."""
@@ -104,7 +104,7 @@ class Workers:
         future.result()
 
     def stream(self, jobs: Iterable[J], run: Callable[[J], T]) -> Generator[T]:
-        """Yield `run(job)` in order, from one thread for each process. Few jobs are held at once.
+        """Yield `run(job)` in order, from one thread for each core. Few jobs are held at once.
 
         An error in making a job comes after the results, and errors, of the jobs before it.
         """
@@ -125,12 +125,16 @@ class Workers:
         try:
             for future in submitted():
                 pending.append(future)
-                if len(pending) > self.count + 3:
+                if len(pending) > self.limit + 3:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def in_threads(self, jobs: Iterable[J], run: Callable[[J], object]) -> None:
+        """Call `run` on each job, for work that does not hold the GIL."""
+        deque(self.stream(jobs, run), maxlen=0)
 
     @contextmanager
     def _process(self) -> Iterator[WorkerProcess | None]:

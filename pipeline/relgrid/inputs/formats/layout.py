@@ -181,7 +181,7 @@ class Header:
     def raw_rows(self, rows: Iterable[Row], may_add_notes: bool = False) -> RawRows:
         """Return typed rows, which may be blank or leave off trailing cells, with their parser."""
         parse = partial(self._records, may_add_notes=may_add_notes)
-        return RawRows(self._without_margins(rows), parse, cells_size)
+        return RawRows(self._without_margins(rows), parse, lambda cells: sum(map(len, cells)))
 
     def _records(self, rows: Iterable[Row], may_add_notes: bool) -> Iterator[Record]:
         needed, width = max(self.roles.values()) + 1, len(self.keys)
