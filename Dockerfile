@@ -1,5 +1,5 @@
 # One image for the server, the runner and Dask. On Linux, torch brings its own CUDA libraries.
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 COPY pyproject.toml constraints.txt README.md LICENSE NOTICE /source/
 COPY pipeline /source/pipeline
