@@ -24,6 +24,7 @@ from relgrid.runtime import devices
 from relgrid.runtime.cache import Cache
 from relgrid.runtime.hub import find_model
 from relgrid.runtime.runner import Runner
+from relgrid.runtime.workers import Workers
 from relgrid.settings.encoder import EncoderSettings
 from relgrid.sources.wordnet import BUILT_IN
 from relgrid.text.ids import text_ids
@@ -49,12 +50,20 @@ def generated(parts):
     return [table.slice(start, PART) for start in range(0, len(table), PART)]
 
 
+def encode_step(merged, encoding, cache):
+    Steps(Runner(), cache, Workers())._encode(merged, encoding)
+
+
+def write_step(merged, encoding, folder):
+    _write_vectors(merged, encoding.vectors, encoding.settings.vector_type, folder, Workers())
+
+
 def with_relgrid(model, merged, folder):
     """Run a build's encoding and writing, from an empty cache."""
-    settings, cache = EncoderSettings(), Cache(folder / "cache")
-    encoding = Encoding.of(model, settings, cache)
-    Steps(Runner(), cache)._encode(merged, encoding)
-    _write_vectors(merged, encoding.vectors, settings.vector_type, folder / "vectors")
+    cache = Cache(folder / "cache")
+    encoding = Encoding.of(model, EncoderSettings(), cache)
+    encode_step(merged, encoding, cache)
+    write_step(merged, encoding, folder / "vectors")
 
 
 def with_peer(peer, size, parts, folder):
