@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from prefect.blocks.system import Secret
 
@@ -10,15 +10,14 @@ from relgrid.errors import RelgridError
 from relgrid.settings.locations import is_address, without_credentials
 
 _MARK = "#secret="
-T = TypeVar("T")
 
 
-def conceal(parameters: T) -> T:
+def conceal[T](parameters: T) -> T:
     """Return the parameters with a block's name in place of each URL's user and query."""
     return _map_urls(parameters, _store)
 
 
-def reveal(parameters: T) -> T:
+def reveal[T](parameters: T) -> T:
     return _map_urls(parameters, _load)
 
 

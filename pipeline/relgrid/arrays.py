@@ -3,13 +3,12 @@
 import inspect
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-T = TypeVar("T")
 
 
 class Columns(dict[str, Array]):
@@ -40,14 +39,11 @@ class Columns(dict[str, Array]):
         return result
 
 
-C = TypeVar("C", bound=Columns)
-
-
 def _setter(name: str) -> Callable[[Columns, Array], None]:
     return lambda table, column: table.__setitem__(name, column)
 
 
-def stack(tables: Sequence[C]) -> C:
+def stack[C: Columns](tables: Sequence[C]) -> C:
     """Return the rows of all tables, with the columns of the first."""
     first = tables[0]
     if len(tables) == 1:
@@ -154,7 +150,7 @@ def best_of_each(keys: Array, scores: Array) -> Array:
     return best[run_starts(keys[best])]
 
 
-def number_items(items: Sequence[T]) -> tuple[list[T], Array]:
+def number_items[T](items: Sequence[T]) -> tuple[list[T], Array]:
     """Return (the distinct items in order of appearance, each item's place among them)."""
     places = {item: place for place, item in enumerate(dict.fromkeys(items))}
     return list(places), np.fromiter(map(places.__getitem__, items), np.int64, len(items))

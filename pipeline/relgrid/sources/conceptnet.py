@@ -139,10 +139,9 @@ def _parse(block: Array, languages: Sequence[str]) -> tuple[int, pa.Table]:
     eight_bytes = np.ndarray(len(text), "<u8", block, 1, (1,))
     for back in (3, 2):
         begins, wanted = eight_bytes[marks[line_ends[rows] - back]], np.zeros(len(rows), bool)
-        for start in (f"/c/{language}/".encode() for language in languages):
-            wanted |= begins & np.uint64((1 << 8 * len(start)) - 1) == int.from_bytes(
-                start, "little"
-            )
+        for prefix in (f"/c/{language}/".encode() for language in languages):
+            mask = np.uint64((1 << 8 * len(prefix)) - 1)
+            wanted |= begins & mask == int.from_bytes(prefix, "little")
         rows = rows[wanted]
     if not len(rows):
         return len(line_ends), EDGES.empty_table()
@@ -161,8 +160,8 @@ def _parse(block: Array, languages: Sequence[str]) -> tuple[int, pa.Table]:
         return len(line_ends), edges_from_uris(relations, starts, ends, _weights(notes))
     except pa.ArrowInvalid:
         lines = (text[start:stop].tobytes() for start, stop in tabs[:, [0, 4]])
-        row = next((row for row, line in zip(rows, lines, strict=True) if not _is_sound(line)), 0)
-        raise _BadRow(row, "it is not UTF-8 with a JSON weight. Fetch the dump again.") from None
+        bad = next((row for row, line in zip(rows, lines, strict=True) if not _is_sound(line)), 0)
+        raise _BadRow(bad, "it is not UTF-8 with a JSON weight. Fetch the dump again.") from None
 
 
 def _weights(notes: pa.Array) -> pa.Array:

@@ -35,7 +35,7 @@ def _pack_weights(network: nn.Module, hardware: Hardware) -> None:
         if type(layer) is nn.Linear:
             bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
             product = kernels.product(layer.weight.detach().to(dtype), bias.detach().to(dtype))
-            layer.forward = partial(_multiply, product, dtype)  # type: ignore[assignment]
+            layer.forward = partial(_multiply, product, dtype)  # type: ignore[method-assign]
 
 
 def _multiply(product: Callable[[Tensor], Tensor], dtype: torch.dtype, x: Tensor) -> Tensor:
