@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from relgrid.arrays import Array, C, Columns, offsets_of, rows_of
+from relgrid.arrays import Array, Columns, offsets_of, rows_of
 from relgrid.graph.tables import (
     Aliases,
     ByKey,
@@ -138,7 +138,7 @@ def save_by_key(folder: Path, table: str, rows: ByKey) -> None:
         _save(folder, table, name, column[order])
 
 
-def narrow(rows: C) -> C:
+def narrow[C: Columns](rows: C) -> C:
     """Return the columns in their stored types."""
     return type(rows)({n: c.astype(_TYPES.get(n, c.dtype), copy=False) for n, c in rows.items()})
 
