@@ -1,5 +1,3 @@
-import atexit
-import gc
 import os
 from pathlib import Path
 
@@ -8,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import relgrid
 import relgrid_flows  # noqa: F401 (switches Prefect's telemetry off)
+from relgrid.runtime.collector import collect_rarely
 from relgrid_cli.app import app
 from tests.helpers.places import DATA, ROOT
 from tests.helpers.servers import FileServer
@@ -16,10 +15,7 @@ pytest_plugins = ["tests.helpers.training"]
 SLOWEST_FIRST = ("flows", "research", "building", "training", "bundle", "project", "encoding")
 """Folders of tests. The quick ones come last, so that the workers finish together."""
 
-# The libraries make millions of lasting objects, which the collector would sweep again and again.
-gc.set_threshold(100_000)
-atexit.register(gc.freeze)
-
+collect_rarely()
 settings.register_profile(
     "seeded",
     derandomize=True,

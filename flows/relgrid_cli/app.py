@@ -1,7 +1,5 @@
 """The `relgrid` command. Help imports no command, and a user's mistake ends as one message."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -10,6 +8,7 @@ from importlib.metadata import version
 from cyclopts import App, Group, Parameter
 
 from relgrid.errors import RelgridError, system_error
+from relgrid.runtime.collector import collect_rarely
 
 # By heading, the main job first: the command's words, its module, and its summary.
 COMMANDS = {
@@ -76,9 +75,7 @@ app = _make_app()
 def main() -> None:
     from relgrid.runtime.progress import show_log
 
-    # Importing torch makes many lasting objects. Sweeping them costs half a second a command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from relgrid.runtime.collector import collect_rarely
 from relgrid_flows.address import prefect_home
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
@@ -50,6 +51,7 @@ def _end_with(parent: int) -> None:
 def main(host: str, port: str, parent: str) -> None:
     import uvicorn
 
+    collect_rarely()
     os.environ.setdefault("PREFECT_SERVER_UI_API_URL", "/api")
     os.environ.setdefault("PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT", "false")
     # Prefect would unpack its UI into site-packages, which the user may not own.

@@ -16,6 +16,7 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Failed, State
 
 from relgrid.errors import RelgridError, Unreachable
+from relgrid.runtime.collector import collect_rarely
 from relgrid.runtime.runner import Job, Runner, T
 from relgrid_flows.credentials import conceal, reveal
 from relgrid_flows.recovery import process_name
@@ -62,6 +63,7 @@ def conclude(
     work: Callable[[dict[str, Any]], object], parameters: dict[str, Any], key: str
 ) -> State[Any]:
     """Return a flow's last state. The UI shows what `work` returns, or the user's mistake."""
+    collect_rarely()
     with get_client(sync_client=True) as client:
         # Prefect's own command line and UI store a URL as it was typed.
         shown = conceal(stored := client.read_flow_run(flow_run.id).parameters)
