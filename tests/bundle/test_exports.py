@@ -36,8 +36,6 @@ def test_a_prompt_keeps_to_its_budget_and_repeats_nothing(texts, budget):
 
 @pytest.mark.slow
 def test_pytorch_geometric_gets_each_link_from_head_to_tail(demo, split):
-    from torch_geometric.data import Batch
-
     examples = demo["train"][:]
     for example in examples:
         data = example.to_pyg()
@@ -49,5 +47,7 @@ def test_pytorch_geometric_gets_each_link_from_head_to_tail(demo, split):
             assert demo.relations[data.edge_type[number]] == link.relation
             vector = demo.vectors[demo.vector_ids.searchsorted(link.vector_id)]
             assert (data.edge_attr[number].numpy() == vector).all()
+    from torch_geometric.data import Batch
+
     batch = Batch.from_data_list([example.to_pyg() for example in split])
     assert (batch.num_graphs, batch.num_edges) == (2, len(split[0].links))

@@ -1,6 +1,7 @@
 """An example's subgraph for PyTorch Geometric."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,25 @@ from relgrid.bundle.tables import StoredLinks
 from relgrid.errors import RelgridError
 
 
-def pyg_data(store: Store, links: Sequence[Link], arrays: StoredLinks, label: str | None) -> Any:
-    """Return a `Data` whose nodes are the linked mentions, with an edge from each head to tail."""
+@cache
+def _data_class() -> Any:
+    # Importing PyTorch Geometric 2.8 passes two plain classes to torch.jit.script, which torch
+    # 2.16 no longer has. They work as they are.
+    lacks_script = not hasattr(torch.jit, "script")
+    if lacks_script:
+        vars(torch.jit)["script"] = lambda plain: plain
     try:
         from torch_geometric.data import Data
     except ImportError:
         raise RelgridError("to_pyg needs PyTorch Geometric: pip install torch-geometric") from None
+    finally:
+        if lacks_script:
+            del vars(torch.jit)["script"]
+    return Data
 
+
+def pyg_data(store: Store, links: Sequence[Link], arrays: StoredLinks, label: str | None) -> Any:
+    """Return a `Data` whose nodes are the linked mentions, with an edge from each head to tail."""
     second = 0 if store.single_text else 1
     texts: dict[tuple[int, int, int], str] = {}
     edges = []
@@ -29,7 +42,7 @@ def pyg_data(store: Store, links: Sequence[Link], arrays: StoredLinks, label: st
     number = {node: place for place, node in enumerate(sorted(texts))}
     nodes = torch.tensor(list(number), dtype=torch.long).reshape(-1, 3)
     index = torch.tensor([[number[end] for end in edge] for edge in edges], dtype=torch.long)
-    data = Data(
+    data = _data_class()(
         x=torch.nn.functional.one_hot(nodes[:, 0], 2).float() if number else torch.zeros(0, 2),
         span=nodes[:, 1:],
         text=[texts[node] for node in number],
