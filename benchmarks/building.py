@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 import tempfile
+import tomllib
 from functools import cache
 from pathlib import Path
 
@@ -40,7 +41,9 @@ print(len(sentences))
 @cache
 def build(*flags, code=ROOT):
     """(the measured process, its sentences), with the release whose sources are in `code`."""
-    line = ["env", f"PYTHONPATH={code}/pipeline:{code}/flows", sys.executable, "-m", "relgrid_cli"]
+    script = tomllib.loads((code / "pyproject.toml").read_text())["project"]["scripts"]["relgrid"]
+    package = script.partition(".")[0]
+    line = ["env", f"PYTHONPATH={code}/pipeline:{code}/flows", sys.executable, "-m", package]
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         sources = ["--conceptnet", CONCEPTNET, "--cache", f"{folder}/cache", *flags]
         measured([*line, "explain", "dog", "animal", *sources])

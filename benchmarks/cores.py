@@ -26,11 +26,18 @@ def cores_in_order():
     return sorted(os.sched_getaffinity(0), key=lambda cpu: (thread(cpu), cpu))
 
 
+def cpu_seconds():
+    """Of the children that have ended, with their workers."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def build(folder, cpus, is_cold):
-    """(the measured process, its bundle's manifest)."""
+    """(the measured process, its CPU seconds, its bundle's manifest)."""
     cache, out = folder / "cache", folder / "out"
     if not is_cold:
         shutil.copytree(folder / "compiled", cache)
+    before = cpu_seconds()
     done = measured([
         "taskset", "-c", ",".join(map(str, cpus)), sys.executable, "-m", "relgrid_cli", "build",
         folder / "train.jsonl", "--out", out, "--cache", cache, "--conceptnet", CONCEPTNET,
@@ -38,15 +45,15 @@ def build(folder, cpus, is_cold):
     ])  # fmt: skip
     manifest = json.loads((out / "manifest.json").read_text())
     shutil.rmtree(cache), shutil.rmtree(out)
-    return done, manifest
+    return done, cpu_seconds() - before, manifest
 
 
 def main(pairs=300_000, cores=None, cold=False):
     WORK.mkdir(parents=True, exist_ok=True)
     cpus, first = cores_in_order()[: usable_cores()], None
     print(f"{pairs:,} pairs, {'an empty cache' if cold else 'the graph compiled'}\n")
-    print("| Cores | Seconds | Speed | Largest process | All processes | Same bundle | Steps |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Cores | Time | Speed | CPU time | Largest process | All | Same bundle | Steps |")
+    print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir=WORK) as name:
         folder = Path(name)
         deal_pairs(folder / "train.jsonl", pairs)
@@ -54,10 +61,10 @@ def main(pairs=300_000, cores=None, cold=False):
             sources = ["--conceptnet", CONCEPTNET, "--cache", folder / "compiled"]
             command("explain", "dog", "animal", *sources)
         for count in (n for n in cores or (1, 2, 4, 8, 16) if n <= len(cpus)):
-            done, manifest = build(folder, cpus[:count], cold)
+            done, cpu, manifest = build(folder, cpus[:count], cold)
             seconds, expected = first = first or (done.seconds, manifest)
             print(
-                f"| {count} | {done.seconds:.1f} | {seconds / done.seconds:.2f}x "
+                f"| {count} | {done.seconds:.1f} s | {seconds / done.seconds:.2f}x | {cpu:.1f} s "
                 f"| {done.megabytes:,.0f} MB | {done.megabytes_of_all:,.0f} MB "
                 f"| {'yes' if manifest == expected else 'NO'} | {done.printed.splitlines()[-2]} |",
                 flush=True,
