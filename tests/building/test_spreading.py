@@ -67,7 +67,7 @@ def test_each_device_loads_the_model_once(flags, command, tmp_path, caplog):
     command("build", *flags("one"))
     caplog.clear()
     with caplog.at_level(logging.INFO, "relgrid"):
-        command("build", *flags("two"), "--device", "cpu,cpu")
+        command("build", *flags("two"), "--device", "cpu,cpu:0")
     assert caplog.text.count("Encoding on cpu") == 2 and same(tmp_path / "one", tmp_path / "two")
 
 
