@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from functools import partial
+from threading import get_ident
 
 import psutil
 import pytest
@@ -54,6 +55,12 @@ def test_cores_memory_and_work_limit_the_processes(monkeypatch, limit, cores, ro
         assert workers.count == count
 
 
+def test_memory_limits_the_threads_where_no_worker_has_started(monkeypatch):
+    monkeypatch.setattr("relgrid.runtime.workers.usable_cores", lambda: 64)
+    monkeypatch.setattr("relgrid.runtime.workers.usable_memory", lambda: 2 * WORKER_MEMORY)
+    assert len(set(Workers().stream(range(20), lambda _: time.sleep(0.005) or get_ident()))) <= 2
+
+
 @pytest.mark.parametrize("limit", [1, 3])
 def test_a_stream_keeps_the_order_of_results_and_errors(limit):
     def jobs():
@@ -73,6 +80,13 @@ def test_jobs_wait_for_this_process_while_it_does_a_chore():
     assert events == ["chore", "job"]
     with pytest.raises(ZeroDivisionError), workers.meanwhile(lambda: 1 / 0):
         assert workers.run(int) == 0
+
+
+def test_a_worker_is_out_of_reach_of_ctrl_c_but_in_the_terminals_session():
+    """Linux shares the CPU among sessions first, so a worker with its own would escape `nice`."""
+    with one_ready_worker() as workers:
+        worker = workers.run(os.getpid)
+        assert os.getpgid(worker) != os.getpgid(0) and os.getsid(worker) == os.getsid(0)
 
 
 def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):

@@ -40,7 +40,7 @@ class WorkerProcess:
                 [sys.executable, "-P", "-c", _MAIN],
                 stdin=theirs.fileno(),
                 env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                start_new_session=True,  # Ctrl-C reaches only the parent, which ends the workers.
+                process_group=0,  # Ctrl-C reaches only the parent, which ends the workers.
             )
 
     def run(self, job: Callable[[], T]) -> T:

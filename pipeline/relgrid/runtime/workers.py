@@ -17,7 +17,7 @@ from relgrid.runtime.worker_process import WorkerDied, WorkerProcess
 
 T = TypeVar("T")
 J = TypeVar("J")
-WORKER_MEMORY = 800_000_000
+WORKER_MEMORY = 1_000_000_000
 """Bytes that are set aside for each process, beside the graph's files, which they all share."""
 MAX_THREADS = 3
 """In one process, more would add a shard's memory each and little speed, because of the GIL."""
@@ -33,8 +33,9 @@ class Workers:
     """
 
     def __init__(self, limit: int = 0, warm_up: Callable[[], object] = int) -> None:
-        self.limit, self._warm_up = limit or usable_cores(), warm_up
-        self._checks_memory = not limit
+        self.limit = limit or max(1, min(usable_cores(), usable_memory() // WORKER_MEMORY))
+        """Also bounds the threads that merge and write, each of which holds a part in memory."""
+        self._warm_up = warm_up
         self._started: list[tuple[WorkerProcess, Thread]] = []
         self._free: list[WorkerProcess | None] = [None]
         """None is this process. It comes last in turn, as it also hands out the jobs."""
@@ -57,9 +58,6 @@ class Workers:
 
     def grow(self, wanted: int) -> None:
         """Start workers until there are `wanted` processes, as far as cores and memory allow."""
-        if self._checks_memory and min(wanted, self.limit) > 1:
-            self.limit = max(1, min(self.limit, usable_memory() // WORKER_MEMORY))
-            self._checks_memory = False
         if not sys.executable or getattr(sys, "frozen", False):
             return
         with suppress(OSError):  # Past a limit on processes or files, those that run do the work.
