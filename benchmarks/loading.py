@@ -82,7 +82,7 @@ def memory_by_epoch(bundle, tokenizer):
     for _ in range(3):
         for _ in loader:
             pass
-        processes = [psutil.Process(), *psutil.Process().children()]
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         yield sum(process.memory_full_info().pss for process in processes) / 2**20
 
 

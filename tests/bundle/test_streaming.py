@@ -1,6 +1,7 @@
 """A stream gives every pair and every link once, whoever drives it."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
 
@@ -12,6 +13,8 @@ from tests.helpers.places import ROOT
 from tests.helpers.servers import free_port
 
 pytestmark = pytest.mark.slow
+# Otherwise each worker would import torch anew.
+multiprocessing.set_forkserver_preload([__name__])
 
 
 @pytest.fixture
