@@ -35,7 +35,7 @@ def prepare():
     terms = np.flatnonzero([word.isalnum() for word in words])
     with EDGES.open("w") as file:
         for heads in np.array_split(terms, 20):
-            paths = direct_paths(graph, heads, terms, lambda a, b: a >= 0)
+            paths = direct_paths(graph, heads, terms, lambda a, b: a >= 0, floor=0)
             paths = paths.where(
                 np.where(symmetric[paths.relation], paths.p < paths.h, paths.forward)
             )
