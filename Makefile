@@ -32,10 +32,11 @@ docs: .venv/.base
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# These need an older transformers than relgrid does, and so an environment of their own.
+# These need an older transformers than relgrid does. ONNX Runtime has no build for Python 3.15, and
+# OpenVINO's export needs torch.jit.trace, which torch 2.16 lacks.
 peers:
-	$(PYTHON) -m venv build/peers
-	build/peers/bin/pip install --quiet torch==2.13.0 'sentence-transformers[onnx,openvino]' fastembed
+	python3.14 -m venv build/peers
+	build/peers/bin/pip install --quiet 'torch<2.16' 'sentence-transformers[onnx,openvino]' fastembed
 	build/peers/bin/pip uninstall --quiet --yes openvino-telemetry
 
 $(BIN)/python:

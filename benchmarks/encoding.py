@@ -1,19 +1,21 @@
-"""relgrid's encoder beside other libraries and the machine's matrix rate."""
+"""relgrid's encoder on a CPU, beside other libraries in each of their number types."""
 
 import copy
 import json
 import os
 import random
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import torch
 
-from benchmarks.common import ROOT, WORK, infotabs_bundle, show, timed
+from benchmarks.common import ROOT, WORK, infotabs_bundle, timed
 from relgrid.encoding.encoder import Encoder
 from relgrid.encoding.networks import cosines
 from relgrid.runtime import devices
@@ -21,107 +23,116 @@ from relgrid.runtime.hub import find_model
 from relgrid.settings.encoder import EncoderSettings
 
 MODELS = {
-    "sentence-transformers/all-MiniLM-L6-v2": 6_000,
-    "sentence-transformers/all-mpnet-base-v2": 1_200,
+    "sentence-transformers/all-MiniLM-L6-v2": (16_384, 1_536),
+    "sentence-transformers/all-mpnet-base-v2": (8_192, 384),
 }
-"""With the sentences of a round on a CPU. In float32 there are half as many."""
+"""With the sentences that relgrid encodes in one call, and how many of them the peers encode."""
 PEERS = Path(os.environ.get("RELGRID_PEERS", ROOT / "build" / "peers")) / "bin" / "python"
+PEER_MODES = {
+    "openvino": ("float32", "bfloat16", "int8 dynamic", "int8 static"),
+    "onnx": ("float32", "int8 dynamic"),
+    "fastembed": ("float32", "int8 dynamic"),
+}
 QUIET = {"CI": "true", "ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-ROUNDS = 3
+BATCH_SIZES = (32, 128)
+MIN_COSINE = 0.999
 
 
-def matrix_rate(dtype):
-    """Operations a second of all cores, each on its own packed 1024 x 768 x 768 product."""
-
-    def on_one_core(_):
-        x, weight = torch.randn(1024, 768).to(dtype), torch.randn(768, 768).to(dtype)
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        product = partial(torch.ops.mkldnn._linear_pointwise, x, packed, None, "none", [], "none")
-        product()
-        return 200 * 2 * x.numel() * 768 / timed(lambda: [product().shape for _ in range(200)])[0]
-
-    cores = torch.get_num_threads()
-    with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        rate = sum(pool.map(on_one_core, range(cores)))
-    torch.set_num_threads(cores)
-    return rate
+class Result(NamedTuple):
+    rate: float
+    cosine: float
 
 
-def operations(encoder, texts):
-    """Of the layers' linear products alone."""
-    layers = encoder.stock[0].auto_model.encoder.layer
-    weights = sum(weight.numel() for weight in layers.parameters() if weight.dim() == 2)
-    return 2 * weights * sum(map(len, encoder.stock.tokenizer(texts)["input_ids"]))
-
-
-def peer(kind, name, precision, stack):
+def start_peers(name, stack):
     folder = WORK / "peers"
     folder.mkdir(exist_ok=True)
     process = stack.enter_context(
         subprocess.Popen(
-            [PEERS, Path(__file__).with_name("peer_encoders.py"), kind, name, folder, precision],
+            [PEERS, Path(__file__).with_name("peer_encoders.py"), name, folder],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | QUIET,
-            stderr=stack.enter_context((folder / f"{kind}.log").open("w")),
+            stderr=stack.enter_context((folder / "errors.log").open("w")),
         )
     )  # fmt: skip
 
-    def run(texts, size):
-        print(json.dumps([texts, size]), file=process.stdin, flush=True)
+    def run(library, mode, texts, size):
+        print(json.dumps([library, mode, texts, size]), file=process.stdin, flush=True)
         return float(process.stdout.readline()), np.load(folder / "vectors.npy")
 
-    return run
+    return {
+        f"{library}, {mode}": partial(run, library, mode)
+        for library, modes in PEER_MODES.items()
+        for mode in modes
+    }
 
 
-def at_best_size(run, texts, sizes):
-    run(texts[:100], sizes[0])
-    size = min(sizes, key=lambda size: run(texts[: len(texts) // 3], size)[0])
-    return size, partial(run, size=size)
+def evenly_padded(texts, count):
+    """Rows of runs of neighbours in length, which need as little padding as all the texts do."""
+    size = max(BATCH_SIZES)
+    order = np.argsort(list(map(len, texts)), kind="stable")
+    middles = (np.arange(count // size) + 0.5) * len(texts) / (count // size)
+    return order[(middles.astype(int)[:, None] + np.arange(size) - size // 2).ravel()]
 
 
-def compare(name, precision, sentences, stack):
-    encoder = Encoder(find_model(name), EncoderSettings(precision=precision))
-    on_cpu = encoder.device.type == "cpu"
-    dtype = (precision == "auto" and devices.half_type(encoder.device)) or torch.float32
-    count = MODELS.get(name, 1_200) * 2 // dtype.itemsize
-    texts = random.Random(0).sample(sentences, count) if on_cpu else sentences
-    tuned = copy.deepcopy(encoder.stock).to(dtype)
-    others = {"torch": lambda texts, size: timed(tuned.encode, texts, batch_size=size)}
-    if on_cpu and PEERS.exists():
-        # ONNX Runtime has no bf16 products for a CPU.
-        is_half = dtype != torch.float32
-        for kind in ["openvino"] if is_half else ["openvino", "onnx", "fastembed"]:
-            others[kind] = peer(kind, name, "bf16" if is_half else "f32", stack)
-    runs = {"relgrid": partial(timed, encoder.encode)}
-    for kind, run in others.items():
-        size, run = at_best_size(run, texts, (32, 128, 256) if on_cpu else (256, 1024, 4096))
-        runs[f"{kind}, batch {size}"] = run
-    stock, expected = timed(encoder.stock.encode, texts)
-    encoder.encode(texts)
-    rates, rounds = [], []
-    for _ in range(ROUNDS):
-        rates += [matrix_rate(dtype)] * on_cpu
-        rounds.append([run(texts) for run in runs.values()])
-    print(f"{name}, {encoder.path}, on {devices.describe(encoder.device)}")
-    show("stock encode()", f"{len(texts) / stock:,.0f}/s")
-    accurate = []
-    for label, results in zip(runs, zip(*rounds, strict=True), strict=True):
-        seconds, cosine = min(s for s, _ in results), cosines(results[0][1], expected).min()
-        accurate += [seconds] * bool(label == "relgrid" or cosine >= 0.999)
-        show(f"{label}: lowest cosine {cosine:.5f}", f"{len(texts) / seconds:,.0f}/s")
-    ours, *theirs = accurate
-    show("speed over stock", f"{stock / ours:.1f}x")
-    show("speed over the fastest accurate peer", f"{min(theirs) / ours:.2f}x", ">= 2x")
-    if on_cpu:
-        share = operations(encoder, texts) / ours / max(rates)
-        show(f"share of the matrix rate, {max(rates) / 1e9:.0f} GFLOP/s", f"{share:.0%}", ">= 70%")
+def of_peer(run, texts, expected):
+    """The peer's rate at the better batch size."""
+    run(texts[:: len(texts) // 32], min(BATCH_SIZES))
+    seconds, vectors = min((run(texts, size) for size in BATCH_SIZES), key=itemgetter(0))
+    return Result(len(texts) / seconds, cosines(vectors, expected).min())
+
+
+def of_relgrid(name, half, texts, rows, expected):
+    """Without `half`, relgrid computes as it does on a CPU that has no bf16 instructions."""
+    with patch.object(devices, "half_type", lambda _: half):
+        encoder = Encoder(find_model(name), EncoderSettings(device="cpu"))
+    seconds, vectors = timed(encoder.encode, texts)
+    large = Result(len(texts) / seconds, cosines(vectors[rows], expected).min())
+    seconds, vectors = timed(encoder.encode, [texts[row] for row in rows])
+    return large, Result(len(rows) / seconds, cosines(vectors, expected).min())
+
+
+def compare(name, texts, count, stack):
+    rows = evenly_padded(texts, count)
+    some = [texts[row] for row in rows]
+    stock = Encoder(find_model(name), EncoderSettings(device="cpu", precision="float32")).stock
+    stock.encode(some[:32])
+    seconds, expected = timed(stock.encode, some)
+    print(f"\n| {Path(name).name} | Sentences a second | Lowest cosine | Speed-up |")
+    print("|---" * 4 + "|")
+
+    def show(label, result, gain=""):
+        print(f"| {label} | {result.rate:,.0f} | {result.cosine:.5f} | {gain} |", flush=True)
+        return result
+
+    peers = start_peers(name, stack) if PEERS.exists() else {}
+    if half := devices.half_type(torch.device("cpu")):
+        tuned = copy.deepcopy(stock).to(half)
+        peers["torch, bfloat16"] = lambda texts, size: timed(tuned.encode, texts, batch_size=size)
+    results = {"torch, float32": show("torch, float32 (stock)", Result(len(some) / seconds, 1))}
+    for label, run in peers.items():
+        if half or "bfloat16" not in label:
+            results[label] = show(label, of_peer(run, some, expected))
+    for kind in dict.fromkeys([half, None]):
+        rate, rival = max(
+            (result.rate, label)
+            for label, result in results.items()
+            if result.cosine >= MIN_COSINE and (kind or "bfloat16" not in label)
+        )
+        ours = of_relgrid(name, kind, texts, rows, expected)
+        for size, result in zip((len(texts), len(some)), ours, strict=True):
+            label = f"relgrid {'with' if kind else 'without'} bf16, a call of {size:,}"
+            show(label, result, f"{result.rate / rate:.2f}x {rival}")
 
 
 def main():
     sentences = infotabs_bundle("infotabs-links", encoder="none").triples["sentence"].to_pylist()
+    sentences = sorted(set(sentences))
+    random.Random(0).shuffle(sentences)
     if not PEERS.exists():
         print("Without ONNX, OpenVINO and fastembed: `make peers` installs them.")
+    print(f"Target: 2x the fastest peer whose lowest cosine to float32 is {MIN_COSINE} or more.")
+    print("Cosines are of the smaller call's sentences, which are those that the peers encode.")
     chosen = os.environ.get("RELGRID_ENCODER")
     for name in [chosen] if chosen else MODELS:
-        for precision in ("auto", "float32"):
-            with ExitStack() as stack:
-                compare(name, precision, sentences, stack)
+        total, count = MODELS.get(name, min(MODELS.values()))
+        with ExitStack() as stack:
+            compare(name, sentences[:total], count, stack)

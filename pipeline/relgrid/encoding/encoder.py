@@ -7,12 +7,13 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
 from relgrid.arrays import Array
-from relgrid.encoding import fused
+from relgrid.encoding import eight_bits, fused
 from relgrid.encoding.batches import Texts, as_arrow
 from relgrid.encoding.engine import Engine, raise_unless_out_of_memory
 from relgrid.encoding.kernels import Kernels, kernels_for
@@ -77,26 +78,45 @@ class Encoder:
         column = as_arrow(texts)
         if self.network is None:
             return self._encode_in_float32(column).astype(vector_type, copy=False)
-        if self.needs_float32_for_periods:
-            is_sure = pc.invert(pc.match_substring(column, "."))
+        is_sure = self._may_round(column)
+        sure = column if is_sure is None else column.filter(is_sure)
+        network = self._in_eight_bits(sure) or self.network
+        if is_sure is None or (network is self.network and self.path.startswith("float32")):
+            vectors = self._encode_with(network, column, vector_type)
+        else:
             vectors = np.empty((len(column), self.dimension), vector_type)
             vectors[:, 0] = np.nan
-            sure = self._encode_with(self.network, column.filter(is_sure), vector_type)
-            vectors[np.asarray(is_sure)] = sure
-        else:
-            vectors = self._encode_with(self.network, column, vector_type)
+            vectors[np.asarray(is_sure)] = self._encode_with(network, sure, vector_type)
         if len(rest := np.flatnonzero(np.isnan(vectors[:, 0]))):
             vectors[rest] = self._encode_in_float32(column.take(rest))
         return vectors
 
-    @cached_property
-    def needs_float32_for_periods(self) -> bool:
-        """Return whether a text with a period must be encoded in float32.
+    def _may_round(self, texts: pa.Array) -> pa.Array | None:
+        """Return which texts may be encoded in fewer than 32 bits, or None if all may.
 
         To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it.
         """
-        config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
-        return config["model_type"] == "mpnet" and not self.path.startswith("float32")
+        kind = (
+            self.plain.config["model_type"]
+            if self.plain
+            else self.stock[0].auto_model.config.model_type
+        )
+        return pc.invert(pc.match_substring(texts, ".")) if kind == "mpnet" else None
+
+    def _in_eight_bits(self, texts: pa.Array) -> Network | None:
+        """Return a network with 8-bit products, if one is faster and accurate for the texts."""
+        if not (
+            len(texts) >= eight_bits.MIN_TEXTS
+            and self.settings.precision == "auto"
+            and self.device.type == "cpu"
+            and self.plain
+            and isinstance(self.network, fused.FusedModel)
+            and eight_bits.can_speed_up(self.plain.config)
+        ):
+            return None
+        return eight_bits.accurate_model(
+            self.exact, self.network, texts, self.engine.batcher, self._encode_with
+        )
 
     def _encode_in_float32(self, texts: Texts) -> Array:
         vectors = self._encode_with(self.exact, texts) if self.plain else self._encode_stock(texts)

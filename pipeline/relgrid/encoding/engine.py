@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -70,19 +70,12 @@ class Engine:
         is_small = sum(ids.size for piece in first for _, ids in piece.batches) <= CPU_BATCH_TOKENS
         pieces = chain(first, pieces)
         jobs = (partial(fill, piece.results, *batch) for piece in pieces for batch in piece.batches)
-        threads = torch.get_num_threads()
-        if threads == 1 or is_small:
-            with _one_thread() if threads > 1 and self.is_repeatable else nullcontext():
-                for job in jobs:
-                    job()
+        if not is_small:
+            run_on_cores(jobs)
             return
-        with _one_thread():
-            pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-            try:
-                for future in [pool.submit(job) for job in jobs]:
-                    future.result()
-            finally:
-                pool.shutdown(cancel_futures=True)
+        with _one_thread() if self.is_repeatable else nullcontext():
+            for job in jobs:
+                job()
 
     def _run_on_gpu(self, pieces: Iterator[_Piece], compute: Compute) -> None:
         """Queue each piece's work, and only then wait for the piece before it."""
@@ -123,6 +116,21 @@ class Engine:
                 raise_unless_out_of_memory(error, self.device, len(ids))
                 self.batch_tokens = min(self.batch_tokens, ids.numel() // 2)
         return torch.cat([self._within_memory(compute, half) for half in ids.tensor_split(2)])
+
+
+def run_on_cores[T](jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """Return the jobs' results. Each has one core, so that none depends on how many there are."""
+    # Once glibc has freed a block this large, it stops returning each batch's memory to the
+    # system, to be faulted in again for the next.
+    torch.empty(30 << 20, dtype=torch.uint8)
+    if (threads := torch.get_num_threads()) == 1:
+        return [job() for job in jobs]
+    with _one_thread():
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            return [future.result() for future in [pool.submit(job) for job in jobs]]
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -4,8 +4,9 @@ Query, key and value are one product, and GELU and the residual sums can happen 
 products. Hidden states are [length x batch, width].
 """
 
+import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ _ATTENTION = {
     "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),
     "mpnet": ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"),
 }
+_PRODUCTS = ("qkv", "out", "widen", "narrow")
 Config = Mapping[str, Any]
 Weights = Mapping[str, Tensor]
 
@@ -54,6 +56,18 @@ class FusedModel:
             return self.layers[-1](hidden, length, bias).view(length, batch, -1).transpose(0, 1)
         row, place = only.nonzero().unbind(1)
         return self.layers[-1](hidden, length, bias, place * batch + row)
+
+    def products(self) -> list[Product]:
+        return [getattr(layer, name) for layer in self.layers for name in _PRODUCTS]
+
+    def with_products(self, products: Iterable[Product]) -> "FusedModel":
+        """Return a copy that has these in place of its `products()`."""
+        model = copy.copy(self)
+        model.layers = list(map(copy.copy, self.layers))
+        places = ((layer, name) for layer in model.layers for name in _PRODUCTS)
+        for (layer, name), product in zip(places, products, strict=True):
+            setattr(layer, name, product)
+        return model
 
     def _embed(self, ids: Tensor) -> Tensor:
         """Return the input embeddings: [length, batch] -> [length, batch, width]."""
@@ -98,6 +112,7 @@ class _Layer:
         names = _ATTENTION.get(config["model_type"], _ATTENTION["bert"])
         q, k, v, out, norm = (_under(weights, f"attention.{name}.") for name in names)
         self.heads, epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+        self.dtype = dtype
         self.head_width, self.attend = len(q["bias"]) // self.heads, kernels.attend
 
         def by_head(name: str) -> Tensor:
@@ -117,6 +132,7 @@ class _Layer:
         self, hidden: Tensor, length: int, bias: Tensor | None, rows: Tensor | None = None
     ) -> Tensor:
         """Return the layer's output. With `rows`, the other rows are only attended to."""
+        hidden = hidden.to(self.dtype)
         qkv = self.qkv(hidden).view(length, -1, self.heads, 3, self.head_width)
         context = self.attend(qkv, bias).reshape(hidden.shape)
         if rows is not None:

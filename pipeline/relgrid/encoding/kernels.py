@@ -34,7 +34,7 @@ def kernels_for(device: torch.device) -> Kernels | None:
     return CPU if device.type == "cpu" and torch.backends.mkldnn.is_available() else None
 
 
-class _OneDnnProduct:
+class OneDnnProduct:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, CPU_BATCH_TOKENS)
         self.bias = bias
@@ -83,5 +83,5 @@ def _attend_fused(qkv: Tensor, bias: Tensor | None) -> Tensor:
     return functional.scaled_dot_product_attention(q, k, v, mask, scale=1).permute(2, 0, 1, 3)
 
 
-CPU = Kernels(_OneDnnProduct, _attend_by_products)
+CPU = Kernels(OneDnnProduct, _attend_by_products)
 CUDA = Kernels(_CublasProduct, _attend_fused)

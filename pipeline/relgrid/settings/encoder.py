@@ -20,7 +20,7 @@ class EncoderSettings(Settings):
     device: str = "auto"
     """cuda (every GPU), mps or cpu; auto takes the first that is there. cuda:0,cuda:2 picks."""
     precision: Literal["auto", "float32"] = "auto"
-    """auto computes in 16 bits where the hardware has them and the model stays accurate."""
+    """auto computes in 16 or 8 bits where the hardware has them and the model stays accurate."""
     vector_type: Literal["float32", "float16"] = "float32"
     """The type of the stored vectors."""
     trust_remote_code: bool = False
