@@ -1,6 +1,7 @@
 import copy
 import pickle
 
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -126,6 +127,18 @@ def test_relation_direction_score_and_vector_each_count(demo, batch):
     renumbered = {"link_relation": last - batch["link_relation"]}
     renumbered["link_relation_codes"] = batch["link_relation_codes"].flip(0)
     assert model(**batch | renumbered).loss == model(**batch).loss
+
+
+def test_a_links_share_of_the_summary_falls_with_the_words_that_differ(build, tokenizer):
+    texts = [("a dog", "a cat"), ("we saw a dog", "we saw a cat"), ("a dog", "a cat sleeps there")]
+    pairs = pd.DataFrame(texts, columns=["premise", "hypothesis"]).assign(label=NLI)
+    bundle = build({"train": pairs})
+    adapter = relgrid.attach(tiny(), bundle).links.score
+    adapter.summary.data[1] = 0.01
+    batch = bundle.collator(tokenizer)(bundle["train"][:])
+    batch["link_score"].fill_(1)
+    summary = adapter(batch["input_ids"].shape, batch).summary[:, 0, 0]
+    assert summary.tolist() == pytest.approx([1, 1, len("cat") / (len("catsleeps") + 1)])
 
 
 @pytest.mark.filterwarnings("ignore:The batches number")

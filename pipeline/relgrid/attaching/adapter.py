@@ -11,7 +11,6 @@ from relgrid.bundle.tensors import Batch
 
 LEARNED_KINDS = 16
 """A link's sentence vector is shared out among this many kinds, which training defines."""
-SAME_WORD = 0
 
 
 class Additions(NamedTuple):
@@ -26,8 +25,8 @@ class Additions(NamedTuple):
 class LinkAdapter(nn.Module):
     """Each linked cell has a strength for some kinds, and each kind has learned rows.
 
-    The kinds are: the same word on both sides, each relation in each direction, and the learned
-    kinds of sentence vectors. The rows start at zero, so at first nothing is added.
+    The kinds are each relation in each direction, and the learned kinds of sentence vectors. A
+    word that is on both sides has rows of its own. All start at zero, so at first nothing is added.
     """
 
     def __init__(
@@ -40,12 +39,11 @@ class LinkAdapter(nn.Module):
     ) -> None:
         super().__init__()
         self.codes, self.rate_factor = list(map(name_code, relations)), rate_factor
-        self.named_kinds = 1 + 2 * len(relations)
-        kinds = self.named_kinds + (LEARNED_KINDS if vector_size else 0)
+        kinds = 2 * len(relations) + (LEARNED_KINDS if vector_size else 0)
         # The first axis is the side: the premise's word, then the hypothesis's.
-        self.embeddings = nn.Parameter(torch.zeros(2, kinds, hidden_size))
-        self.attention = nn.Parameter(torch.zeros(2, kinds, heads))
-        self.summary = nn.Parameter(torch.zeros(kinds, hidden_size))
+        self.embeddings = nn.Parameter(torch.zeros(2, kinds + 1, hidden_size))
+        self.attention = nn.Parameter(torch.zeros(2, kinds + 1, heads))
+        self.summary = nn.Parameter(torch.zeros(2, kinds, hidden_size))
         self.sentences = None
         if vector_size:
             self.sentences = nn.Parameter(torch.randn(vector_size, LEARNED_KINDS) / rate_factor)
@@ -53,22 +51,34 @@ class LinkAdapter(nn.Module):
     def forward(self, shape: tuple[int, int], batch: Batch) -> Additions:
         """Return the additions for inputs of this (batch size, length)."""
         size, length = shape
-        (example, p, h), strengths = self._cells(batch)
-        sides = [_maxima(strengths, example * length + at, size * length) for at in (p, h)]
-        embeddings = torch.cat(sides, 1) @ self._scaled(self.embeddings).flatten(0, 1)
-        summary = _maxima(strengths, example, size) @ self._scaled(self.summary)
+        words = batch["link_words"]
+        words = nn.functional.pad(words, (0, length - words.shape[1]))
+        same = (words[:, :, None] == -words[:, None]) & (words[:, :, None] > 0)
+        sides, is_shared = torch.stack([words > 0, words < 0]), same.any(2) | same.any(1)
+        (example, p, h), strengths = batch["link_index"].unbind(1), self._strengths(batch)
+        best = [_maxima(strengths, example * length + at, size * length) for at in (p, h)]
+        by_token = torch.stack(best).unflatten(1, shape)
 
-        biases = strengths @ self._scaled(self.attention)
-        attention = biases.new_zeros(size, biases.shape[2], length, length)
+        marked = torch.cat([by_token, (sides & is_shared)[..., None]], 3)
+        embeddings = torch.einsum("sblk,skd->bld", marked, self._scaled(self.embeddings))
+        # A mean over the words that differ: a link says more, the less else there is to explain.
+        differs = (sides & ~is_shared)[..., None]
+        means = (by_token * differs).sum(2) / differs.sum(2).clamp(min=1)
+        summary = torch.einsum("sbk,skd->bd", means, self._scaled(self.summary))
+
+        table = self._scaled(self.attention)
+        biases = strengths @ table[:, :-1]
+        marks = torch.stack([same, same.transpose(1, 2)]).to(table.dtype)
+        attention = torch.einsum("sbqk,sn->bnqk", marks, table[:, -1]).contiguous()
         heads = torch.arange(biases.shape[2], device=biases.device)
         cells = (torch.stack(of)[..., None] for of in ((example, example), (p, h), (h, p)))
         rows, queries, keys = cells
-        attention = attention.index_put_((rows, heads, queries, keys), biases, accumulate=True)
-        return Additions(embeddings.view(size, length, -1), attention, summary[:, None])
+        attention = attention.index_put((rows, heads, queries, keys), biases, accumulate=True)
+        return Additions(embeddings, attention, summary[:, None])
 
     def sizes(self, batch: Batch) -> Tensor:
         """Return [N]: the length of what each linked cell adds to its words' embeddings."""
-        return (self._strengths(batch) @ self._scaled(self.embeddings)).norm(dim=2).mean(0)
+        return (self._strengths(batch) @ self._scaled(self.embeddings)[:, :-1]).norm(dim=2).mean(0)
 
     def _scaled(self, weight: Tensor) -> Tensor:
         """Return the weight times `rate_factor`, which multiplies its learning rate.
@@ -77,29 +87,18 @@ class LinkAdapter(nn.Module):
         """
         return weight + (self.rate_factor - 1) * weight.detach()
 
-    def _cells(self, batch: Batch) -> tuple[Sequence[Tensor], Tensor]:
-        """Return (example, premise position, hypothesis position), and [cells, kinds]."""
-        index, strengths = batch["link_index"], self._strengths(batch)
-        if (words := batch.get("link_words")) is not None:
-            same = ((words[:, :, None] == -words[:, None]) & (words[:, :, None] > 0)).nonzero()
-            marks = strengths.new_zeros(len(same), strengths.shape[1])
-            marks[:, SAME_WORD] = 1
-            index, strengths = torch.cat([index, same]), torch.cat([strengths, marks])
-        return index.unbind(1), strengths
-
     def _strengths(self, batch: Batch) -> Tensor:
         """Return [N, kinds]. A relation that the model does not know has only learned kinds."""
         relation, dtype = batch["link_relation"], self.summary.dtype
         # Another bundle may number its relations otherwise, so they are matched by name.
         codes = batch["link_relation_codes"][relation, None] == relation.new_tensor(self.codes)
         forward = batch["link_forward"][:, None]
-        kinds = [torch.zeros_like(forward), codes & forward, codes & ~forward]
-        strengths = torch.cat(kinds, 1).to(dtype)
+        strengths = torch.cat([codes & forward, codes & ~forward], 1).to(dtype)
         if self.sentences is not None:
             vectors = nn.functional.normalize(batch["link_vectors"]).to(dtype)
             shares = (vectors @ self._scaled(self.sentences)).softmax(1).to(dtype)
             strengths = torch.cat([strengths, shares[batch["link_vector_index"]]], 1)
-        return strengths * (1 + batch["link_score"][:, None].to(dtype)) / 2
+        return strengths * batch["link_score"][:, None].to(dtype)
 
 
 def _maxima(strengths: Tensor, group: Tensor, groups: int) -> Tensor:

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors import safe_open
 from torch import Tensor, nn
@@ -17,11 +17,10 @@ from relgrid.attaching.linked_model import ADAPTER, LinkedModel, linked_class
 from relgrid.bundle.reader import Bundle
 from relgrid.errors import RelgridError
 
-Model = TypeVar("Model")
 log = logging.getLogger("relgrid")
 
 
-def attach(
+def attach[Model](
     model: Model, bundle: Bundle | None = None, *, vectors: bool = True, rate_factor: float = 100
 ) -> Model:
     """Return the same model, which now takes the batches of `bundle.collator(tokenizer)`.
