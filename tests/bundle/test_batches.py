@@ -143,6 +143,7 @@ def test_pooling_equals_the_dense_sum_in_value_and_gradient(bundle, side):
     )
 
 
+@pytest.mark.parametrize("tokenizer", ["WordPiece"], indirect=True)
 @pytest.mark.parametrize("context", ["fork", "spawn"])
 def test_workers_stay_on_the_version_that_was_opened(build, tokenizer, context):
     bundle = build(

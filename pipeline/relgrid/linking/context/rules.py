@@ -55,8 +55,8 @@ def rules(
         Rule("rare senses, and no context", is_faint & (is_alone | single_text), doubted),
         Rule("these words have likelier senses here", _is_rarer_sense(candidates), doubted),
         Rule("numbers are compared instead", are_numerals & compares, 0),
-        Rule("a pair with another language", is_foreign, lifted),
         Rule("an edge of your own graph", is_own, lifted),
+        Rule("a pair with another language", is_foreign, lifted),
     ]
 
 
