@@ -167,6 +167,17 @@ def test_a_small_call_stays_in_the_callers_thread(encoder, request):
     assert threads == {threading.current_thread()}
 
 
+@pytest.mark.parametrize("name", [MINI, "sentence-transformers/all-mpnet-base-v2"])
+def test_a_served_call_of_several_lengths_takes_one_pass(name, monkeypatch):
+    served = Encoder(find_model(name), EncoderSettings(precision="float32"), "cpu")
+    texts = [*ODD[:3], "a dog is a kind of animal", "a cat is a kind of animal", "y"]
+    expected = served.encode(texts)
+    served.engine.is_repeatable = False
+    monkeypatch.delattr(type(served.network), "__call__")
+    np.testing.assert_allclose(served.encode(texts), expected, atol=1e-5)
+    assert served.encode([]).shape == (0, served.dimension)
+
+
 def test_an_overflow_is_computed_again_in_full_precision(encoder, monkeypatch):
     expected, network = encoder.encode(ODD), encoder.network
     monkeypatch.setattr(encoder, "network", lambda ids: network(ids) * torch.inf)

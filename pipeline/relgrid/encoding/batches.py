@@ -13,7 +13,7 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 from relgrid.arrays import Array, chunks_of, offsets_of, rows_of
 
 REMEMBERED_WORDS = 100_000
-Texts = Sequence[str] | pa.Array
+type Texts = Sequence[str] | pa.Array
 
 
 def as_arrow(texts: Texts) -> pa.Array:

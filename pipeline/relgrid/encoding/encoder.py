@@ -1,7 +1,7 @@
 """Any sentence-transformers model, on the fastest path that still gives its vectors."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +15,7 @@ from torch import Tensor
 from relgrid.arrays import Array
 from relgrid.encoding import eight_bits, fused
 from relgrid.encoding.batches import Texts, as_arrow
-from relgrid.encoding.engine import Engine, raise_unless_out_of_memory
+from relgrid.encoding.engine import ComputeTogether, Engine, raise_unless_out_of_memory
 from relgrid.encoding.kernels import Kernels, kernels_for
 from relgrid.encoding.networks import Network, first_accurate, networks, number_types
 from relgrid.encoding.plain import PlainModel, read_plain
@@ -155,13 +155,22 @@ class Encoder:
     def _encode_with(self, network: Network, texts: Texts, vector_type: str = "float32") -> Array:
         """Return the vectors. One that overflowed anywhere is NaN throughout."""
 
-        def compute(ids: Tensor) -> Tensor:
-            vectors = self._pool(ids, network(ids))
+        def pool(ids: Tensor, states: Tensor) -> Tensor:
+            vectors = self._pool(ids, states)
             return vectors.where(vectors.sum(1, keepdim=True).isfinite(), torch.nan)
+
+        def compute(ids: Tensor) -> Tensor:
+            return pool(ids, network(ids))
+
+        together: ComputeTogether | None = None
+        if isinstance(network, fused.FusedModel):
+
+            def together(batches: Sequence[Tensor]) -> Iterable[Tensor]:
+                return map(pool, batches, network.together(batches))
 
         if self.prompt:
             texts = [self.prompt + text for text in as_arrow(texts).to_pylist()]
-        return self.engine.run(texts, compute, self.dimension, vector_type)
+        return self.engine.run(texts, compute, self.dimension, vector_type, together)
 
     def _pool(self, ids: Tensor, states: Tensor) -> Tensor:
         if self.plain:

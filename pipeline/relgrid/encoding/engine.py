@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -24,6 +24,8 @@ GPU_BATCH_TOKENS = 65_536
 TOKENIZED_AT_ONCE = 16_384
 Compute = Callable[[Tensor], Tensor]
 """Token ids [batch, length] -> [batch, width]."""
+ComputeTogether = Callable[[Sequence[Tensor]], Iterable[Tensor]]
+"""The same for several batches at once."""
 
 log = logging.getLogger("relgrid")
 
@@ -46,7 +48,14 @@ class Engine:
         self.is_repeatable = True
         """If not, the cores share a small call's products: sooner, but rounded by their number."""
 
-    def run(self, texts: Texts, compute: Compute, width: int, dtype: str = "float32") -> Array:
+    def run(
+        self,
+        texts: Texts,
+        compute: Compute,
+        width: int,
+        dtype: str = "float32",
+        together: ComputeTogether | None = None,
+    ) -> Array:
         """Return what `compute` gives, [texts, width]. Tokenizing overlaps it."""
         results = np.empty((len(texts), width), dtype)
         starts = range(0, len(texts), TOKENIZED_AT_ONCE)
@@ -54,13 +63,19 @@ class Engine:
             _Piece(results[some], list(self.batcher.batches(texts[some], self.batch_tokens)))
             for some in (slice(start, start + TOKENIZED_AT_ONCE) for start in starts)
         )
-        (self._run_on_cores if self.device.type == "cpu" else self._run_on_gpu)(pieces, compute)
+        if self.device.type == "cpu":
+            self._run_on_cores(pieces, compute, together)
+        else:
+            self._run_on_gpu(pieces, compute)
         return results
 
-    def _run_on_cores(self, pieces: Iterator[_Piece], compute: Compute) -> None:
+    def _run_on_cores(
+        self, pieces: Iterator[_Piece], compute: Compute, together: ComputeTogether | None
+    ) -> None:
         """Give each core whole batches, which beats sharing each small product.
 
-        A call that would not fill one batch stays in the caller's thread.
+        A call that would not fill one batch stays in the caller's thread. Much of its time goes
+        to reading the weights, which `together` does once for all lengths.
         """
 
         def fill(results: Array, rows: Array, ids: Array) -> None:
@@ -72,10 +87,15 @@ class Engine:
         jobs = (partial(fill, piece.results, *batch) for piece in pieces for batch in piece.batches)
         if not is_small:
             run_on_cores(jobs)
-            return
-        with _one_thread() if self.is_repeatable else nullcontext():
-            for job in jobs:
-                job()
+        elif first and together and not self.is_repeatable:
+            rows, batches = zip(*first[0].batches, strict=True)
+            with torch.inference_mode():
+                outputs = torch.cat([*together(list(map(torch.from_numpy, batches)))])
+            first[0].results[np.concatenate(rows)] = outputs.float().numpy()
+        else:
+            with _one_thread() if self.is_repeatable else nullcontext():
+                for job in jobs:
+                    job()
 
     def _run_on_gpu(self, pieces: Iterator[_Piece], compute: Compute) -> None:
         """Queue each piece's work, and only then wait for the piece before it."""

@@ -6,7 +6,7 @@ products. Hidden states are [length x batch, width].
 
 import copy
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -49,13 +49,24 @@ class FusedModel:
     def __call__(self, ids: Tensor, only: Tensor | None = None) -> Tensor:
         batch, length = ids.shape
         hidden = self._embed(ids.T).to(self.dtype).flatten(0, 1)
-        bias = self._position_bias(length) if self.config["model_type"] == "mpnet" else None
+        bias = self._position_bias(length)
         for layer in self.layers[:-1]:
             hidden = layer(hidden, length, bias)
         if only is None:
             return self.layers[-1](hidden, length, bias).view(length, batch, -1).transpose(0, 1)
         row, place = only.nonzero().unbind(1)
         return self.layers[-1](hidden, length, bias, place * batch + row)
+
+    def together(self, batches: Sequence[Tensor]) -> list[Tensor]:
+        """Return the states of batches of different lengths, from one pass over the weights."""
+        lengths, sizes = [ids.shape[1] for ids in batches], [ids.numel() for ids in batches]
+        biases = list(map(self._position_bias, lengths))
+        hidden = torch.cat([self._embed(ids.T).to(self.dtype).flatten(0, 1) for ids in batches])
+        for layer in self.layers:
+            contexts = map(layer.context, layer.qkv(hidden).split(sizes), lengths, biases)
+            hidden = layer.after_attention(hidden, torch.cat(list(contexts)))
+        parts = zip(hidden.split(sizes), batches, strict=True)
+        return [part.unflatten(0, ids.T.shape).transpose(0, 1) for part, ids in parts]
 
     def products(self) -> list[Product]:
         return [getattr(layer, name) for layer in self.layers for name in _PRODUCTS]
@@ -83,8 +94,10 @@ class FusedModel:
         scale, shift = (own[f"LayerNorm.{name}"].float() for name in ("weight", "bias"))
         return layer_norm(total, scale.shape, scale, shift, self.config["layer_norm_eps"])
 
-    def _position_bias(self, length: int) -> Tensor:
+    def _position_bias(self, length: int) -> Tensor | None:
         """Return MPNet's bias, [heads, length, length]. Distances from 8 to 128 share 8 buckets."""
+        if self.config["model_type"] != "mpnet":
+            return None
         table = self.weights["encoder.relative_attention_bias.weight"]
         ahead = torch.arange(length) - torch.arange(length)[:, None]
         far = 8 + ((ahead.abs().clamp(min=8) / 8).log() / math.log(128 / 8) * 8).long()
@@ -133,9 +146,15 @@ class _Layer:
     ) -> Tensor:
         """Return the layer's output. With `rows`, the other rows are only attended to."""
         hidden = hidden.to(self.dtype)
-        qkv = self.qkv(hidden).view(length, -1, self.heads, 3, self.head_width)
-        context = self.attend(qkv, bias).reshape(hidden.shape)
+        context = self.context(self.qkv(hidden), length, bias)
         if rows is not None:
             hidden, context = hidden[rows], context[rows]
+        return self.after_attention(hidden, context)
+
+    def context(self, qkv: Tensor, length: int, bias: Tensor | None) -> Tensor:
+        by_head = qkv.view(length, -1, self.heads, 3, self.head_width)
+        return self.attend(by_head, bias).reshape(len(qkv), -1)
+
+    def after_attention(self, hidden: Tensor, context: Tensor) -> Tensor:
         hidden = self.attention_norm(self.out.plus(context, hidden))
         return self.output_norm(self.narrow.plus(self.widen.then_gelu(hidden), hidden))
