@@ -50,6 +50,8 @@ class Workplace:
 
     folder: Path
     server: Any
+    every_way: bool
+    """Whether to time a command's Python call and deployment too."""
 
     def __truediv__(self, name):
         return str(self.folder / name)
@@ -97,10 +99,11 @@ def shapes(place, settings):
 def building(place, settings):
     config, bundle, cache = place.configure(settings), place / "bundle", place / "cache"
     yield from shapes(place, settings)
-    for name, build in {
+    ways = {
         "relgrid.build": lambda: place.python("relgrid.build(**settings)", inputs=config),
         "build-kg": lambda: place.deployed("build-kg", inputs=config),
-    }.items():
+    }
+    for name, build in ways.items() if place.every_way else ():
         place.remove("bundle", "cache")
         for state in ("cold", "warm"):
             yield f"`{name}`, {state}", build()
@@ -126,16 +129,18 @@ def training(place, settings):
     linked = loop | {"model": "linked-transformer", "bundle": bundle}
 
     yield "`train`", place.command("train", bundle, out=run, model=linked["model"], **loop)
-    yield "`relgrid.train`", place.python("relgrid.train(**settings)", out=f"{run}-2", **linked)
-    yield "`train-model`", place.deployed("train-model", out=f"{run}-3", **linked)
+    if place.every_way:
+        yield "`relgrid.train`", place.python("relgrid.train(**settings)", out=f"{run}-2", **linked)
+        yield "`train-model`", place.deployed("train-model", out=f"{run}-3", **linked)
     yield "`attach`, in `Trainer`", place.python(ATTACH, bundle=bundle, out=f"{run}-4")
     axes = {"models": "transformer,trans-kblstm", "seeds": 0, "out": place / "grid"}
     yield "`grid`, two other models", place.command("grid", bundle, **axes | loop)
     yield "`predict`, every pair", place.command("predict", run, new, out=f"{run}.parquet", **cache)
-    call = "relgrid.predict(**settings)"
-    yield "`relgrid.predict`", place.python(call, run=run, inputs=new, **cache)
+    if place.every_way:
+        call = "relgrid.predict(**settings)"
+        yield "`relgrid.predict`", place.python(call, run=run, inputs=new, **cache)
     yield "`relgrid.load`, median for a pair", place.python(LOAD, True, run=run, bundle=bundle)
-    yield "`compare`", place.command("compare", run, f"{run}-2")
+    yield "`compare`", place.command("compare", run, run)
 
 
 def research(place, given):
@@ -143,16 +148,17 @@ def research(place, given):
     translating = {"to": "de", "model": FLAN, "out": place / "de", "cache": place / "cache"}
     for state in ("cold", "warm"):
         yield f"`translate`, {state}", place.command("translate", given["pairs"], **translating)
-    place.remove("de", "cache")
-    yield (
-        "`translate`, the deployment",
-        place.deployed("translate", inputs=given["pairs"], **translating),
-    )
+    if place.every_way:
+        place.remove("de", "cache")
+        deployed = place.deployed("translate", inputs=given["pairs"], **translating)
+        yield "`translate`, the deployment", deployed
     mined = place / "markers.parquet"
     yield "`markers mine`", place.command("markers", "mine", given["books"], out=mined)
-    call = "relgrid.mine_markers(**settings)"
-    yield "`relgrid.mine_markers`", place.python(call, texts=given["books"], out=mined)
+    if place.every_way:
+        call = "relgrid.mine_markers(**settings)"
+        yield "`relgrid.mine_markers`", place.python(call, texts=given["books"], out=mined)
     for name, settings in (("probe", {}), ("induce", {"max_facts": given["induced"], "epochs": 1})):
         yield f"`{name}`", place.command(name, given["probes"], **settings)
-        call = f"relgrid.{name}(**settings)"
-        yield f"`relgrid.{name}`", place.python(call, source=given["probes"], **settings)
+        if place.every_way:
+            call = f"relgrid.{name}(**settings)"
+            yield f"`relgrid.{name}`", place.python(call, source=given["probes"], **settings)

@@ -1,9 +1,11 @@
 """Each command, Python call and deployment on a small and a large input, as Markdown tables.
 
-python -m benchmarks.interfaces [PART...]
+python -m benchmarks.interfaces [--every-way] [PART...]
 
 A cell has the seconds with start-up, and the peak memory in MB. Cold is an empty cache, with the
 models downloaded. Warm is the same call again. An idle Prefect server runs throughout.
+A command's Python call and deployment do the same work, so they get only a part's first input,
+unless --every-way is given.
 """
 
 import os
@@ -31,14 +33,15 @@ PARTS = USUAL | {
 }
 
 
-def table(part, server):
+def table(part, server, every_way):
     """Return the lines of a part's table, which has a column for each input."""
     job, makers = PARTS[part]
     rows = defaultdict(dict)
     for make in makers:
         with tempfile.TemporaryDirectory(dir=WORK) as folder:
             (data := Path(folder, "data")).mkdir()
-            for name, cell in job(jobs.Workplace(Path(folder), server), make(data)):
+            place = jobs.Workplace(Path(folder), server, every_way or make is makers[0])
+            for name, cell in job(place, make(data)):
                 print(f"{make.__name__}, {name}: {cell}", file=sys.stderr, flush=True)
                 rows[name][make] = cell
     lines = [[part.title(), *(make.__doc__.partition(".")[0] for make in makers)]]
@@ -47,7 +50,7 @@ def table(part, server):
     return (f"| {' | '.join(line)} |" for line in lines)
 
 
-def main(parts=tuple(USUAL)):
+def main(parts=tuple(USUAL), every_way=False):
     if unknown := set(parts) - set(PARTS):
         sys.exit(f"No part {unknown.pop()!r}. Choose from {', '.join(PARTS)}.")
     WORK.mkdir(parents=True, exist_ok=True)
@@ -56,8 +59,9 @@ def main(parts=tuple(USUAL)):
         os.environ.update(up.environment, PREFECT_API_URL=up.api)
         with up.running(Path(name, "up.log")) as server:
             for part in parts:
-                print("", *table(part, server), sep="\n", flush=True)
+                print("", *table(part, server, every_way), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or USUAL)
+    named = [word for word in sys.argv[1:] if word != "--every-way"]
+    main(named or USUAL, "--every-way" in sys.argv)
