@@ -41,9 +41,9 @@ def infotabs(_folder):
 
 
 def sick_sample(folder):
-    """SICK, 1,000 pairs and 500 of dev."""
-    sick("train").sample(1_000, random_state=0).to_csv(folder / "train.csv", index=False)
-    sick("trial").to_csv(folder / "dev.csv", index=False)
+    """SICK, 500 pairs and 250 of dev."""
+    sick("train").sample(500, random_state=0).to_csv(folder / "train.csv", index=False)
+    sick("trial")[:250].to_csv(folder / "dev.csv", index=False)
     return _settings(folder)
 
 
@@ -65,11 +65,11 @@ def few_probes(folder):
 
 
 def many_probes(folder):
-    """100 hypotheses, 7 books, 2,937 probes, 60 known pairs."""
+    """50 hypotheses, 7 books, 765 probes, 30 known pairs."""
     with tarfile.open(DATA / "probing" / "lama.tar.xz") as archive:
         archive.extractall(folder, filter="data")
-    probes = next(folder.rglob("place_of_birth_test.jsonl"))
-    return _research(folder, 100, DATA / "books", probes, 60)
+    probes = next(folder.rglob("place_of_death_test.jsonl"))
+    return _research(folder, 50, DATA / "books", probes, 30)
 
 
 def _research(folder, hypotheses, books, probes, induced):

@@ -75,3 +75,10 @@ def test_a_folder_laid_out_as_omw_data(write, tmp_path):
     write("omw/etc/wn-core-ili.tab", "i123\n")
     assert linked("de", "Hund", omw=tmp_path / "omw")
     assert not linked("de", "GAP!", omw=tmp_path / "omw")
+
+
+def test_a_link_of_an_open_wordnet_is_not_called_the_users_own(write):
+    omw = write("wn-data-deu.tab", f"{DOG}\tdeu:lemma\tHund\n")
+    linker = relgrid.Linker(conceptnet="none", omw=omw, hypothesis_language="de")
+    reasons = {reason for _, _, reason in linker.explain("A dog", "Ein Hund")}
+    assert reasons == {"a pair with another language"}
