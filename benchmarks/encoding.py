@@ -1,4 +1,7 @@
-"""relgrid's encoder on a CPU, beside other libraries in each of their number types."""
+"""relgrid's encoder on a CPU, beside other libraries in each of their number types.
+
+`python -m benchmarks.encoding` instead compares every vector of a build with float32.
+"""
 
 import copy
 import json
@@ -7,7 +10,6 @@ import random
 import subprocess
 from contextlib import ExitStack
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -36,6 +38,9 @@ PEER_MODES = {
 QUIET = {"CI": "true", "ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 BATCH_SIZES = (32, 128)
 MIN_COSINE = 0.999
+FLOAT32 = EncoderSettings(device="cpu", precision="float32")
+WARM_UP = 64
+"""Sentences, on which static quantization also calibrates."""
 
 
 class Result(NamedTuple):
@@ -74,10 +79,15 @@ def evenly_padded(texts, count):
 
 
 def of_peer(run, texts, expected):
-    """The peer's rate at the better batch size."""
-    run(texts[:: len(texts) // 32], min(BATCH_SIZES))
-    seconds, vectors = min((run(texts, size) for size in BATCH_SIZES), key=itemgetter(0))
-    return Result(len(texts) / seconds, cosines(vectors, expected).min())
+    """The peer's rate; at the better batch size if it is accurate enough to be a rival."""
+    run(texts[:: len(texts) // WARM_UP], min(BATCH_SIZES))
+    results = []
+    for size in BATCH_SIZES:
+        seconds, vectors = run(texts, size)
+        results.append(Result(len(texts) / seconds, cosines(vectors, expected).min()))
+        if results[-1].cosine < MIN_COSINE:
+            break
+    return max(results)
 
 
 def of_relgrid(name, half, texts, rows, expected):
@@ -93,7 +103,7 @@ def of_relgrid(name, half, texts, rows, expected):
 def compare(name, texts, count, stack):
     rows = evenly_padded(texts, count)
     some = [texts[row] for row in rows]
-    stock = Encoder(find_model(name), EncoderSettings(device="cpu", precision="float32")).stock
+    stock = Encoder(find_model(name), FLOAT32).stock
     stock.encode(some[:32])
     seconds, expected = timed(stock.encode, some)
     print(f"\n| {Path(name).name} | Sentences a second | Lowest cosine | Speed-up |")
@@ -123,10 +133,29 @@ def compare(name, texts, count, stack):
             show(label, result, f"{result.rate / rate:.2f}x {rival}")
 
 
-def main():
+def build_sentences():
     sentences = infotabs_bundle("infotabs-links", encoder="none").triples["sentence"].to_pylist()
     sentences = sorted(set(sentences))
     random.Random(0).shuffle(sentences)
+    return sentences
+
+
+def check_every_vector():
+    sentences = build_sentences()
+    print(f"| {len(sentences):,} sentences | Seconds | In float32 | Mean cosine | Lowest |")
+    print("|---" * 5 + "|")
+    for name in MODELS:
+        (seconds, vectors), (slow, expected) = (
+            timed(Encoder(find_model(name), settings).encode, sentences)
+            for settings in (EncoderSettings(device="cpu"), FLOAT32)
+        )
+        found = cosines(vectors, expected)
+        row = f"{seconds:.1f} | {slow:.1f} | {found.mean():.5f} | {found.min():.5f}"
+        print(f"| {Path(name).name} | {row} |", flush=True)
+
+
+def main():
+    sentences = build_sentences()
     if not PEERS.exists():
         print("Without ONNX, OpenVINO and fastembed: `make peers` installs them.")
     print(f"Target: 2x the fastest peer whose lowest cosine to float32 is {MIN_COSINE} or more.")
@@ -136,3 +165,7 @@ def main():
         total, count = MODELS.get(name, min(MODELS.values()))
         with ExitStack() as stack:
             compare(name, sentences[:total], count, stack)
+
+
+if __name__ == "__main__":
+    check_every_vector()

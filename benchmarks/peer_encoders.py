@@ -11,9 +11,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import torch
 from sentence_transformers import SentenceTransformer
-
-CALIBRATION_SENTENCES = 128
 
 
 def exported(name, backend, mode, folder, texts):
@@ -36,7 +35,11 @@ def quantize_onnx(source, target, mode, texts):
     from onnxruntime.quantization import quantize_dynamic
 
     file = "onnx/model.onnx"
-    quantize_dynamic(source / file, target / file, ["MatMul"], per_channel=True)
+    # Without VNNI, weights of more than 7 bits saturate.
+    is_narrow = not any(map(torch.cpu.get_capabilities().get, ("avx512_vnni", "avx_vnni")))
+    quantize_dynamic(
+        source / file, target / file, ["MatMul"], per_channel=True, reduce_range=is_narrow
+    )
 
 
 def quantize_openvino(source, target, mode, texts):
@@ -51,7 +54,7 @@ def quantize_openvino(source, target, mode, texts):
         model = nncf.compress_weights(model)
     else:
         tokenizer = AutoTokenizer.from_pretrained(source)
-        inputs = [dict(tokenizer(t, return_tensors="np")) for t in texts[:CALIBRATION_SENTENCES]]
+        inputs = [dict(tokenizer(t, return_tensors="np")) for t in texts]
         model = nncf.quantize(model, nncf.Dataset(inputs), model_type=nncf.ModelType.TRANSFORMER)
     openvino.save_model(model, target / file, compress_to_fp16=False)
 

@@ -2,6 +2,7 @@ import platform
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 
@@ -79,6 +80,15 @@ def test_a_large_call_is_accurate_and_the_same_on_any_cores(encoder, loaded, req
         found.append(encoder.encode(TEXTS))
     np.testing.assert_array_equal(*found)
     assert 0.999 < cosines(found[0], loaded[1]).min() < 0.99999
+
+
+@pytest.mark.slow
+def test_short_and_repetitive_texts_are_not_rounded(encoder):
+    odd = ["", "required", "long " * 40, "dog dog dog dog dog"]
+    vectors = encoder.encode(odd + TEXTS)
+    assert cosines(vectors[: len(odd)], encoder.encode(odd)).min() > 0.9999
+    assert cosines(vectors[-9:], encoder.encode(TEXTS[-9:])).min() < 0.9999
+    assert encoder._in_eight_bits(pa.array([*WORDS[:3]] * len(TEXTS))) is None
 
 
 @pytest.mark.slow

@@ -16,13 +16,16 @@ from relgrid.encoding.eight_bit_kernels import BLOCK, EightBitProduct, has_fast_
 from relgrid.encoding.engine import run_on_cores
 from relgrid.encoding.fused import Config, FusedModel
 from relgrid.encoding.kernels import CPU, CPU_BATCH_TOKENS, OneDnnProduct, Product
-from relgrid.encoding.networks import Network, cosines
+from relgrid.encoding.networks import cosines
 
 MIN_TEXTS = 4096
 """Fewer would hardly repay the rounding of the weights and the check."""
 SAMPLE_TEXTS, CALIBRATION_BYTES = 64, 2400
 MIN_MEAN_COSINE, MIN_COSINE = 0.99975, 0.9995
 """Of the sample. They leave room for the texts outside it, each of which is to reach 0.999."""
+MIN_DISTINCT_TOKENS = 6
+type States = Callable[[Tensor], Tensor]
+"""Token ids [batch, length] -> [batch, length, width]."""
 log = logging.getLogger("relgrid")
 
 
@@ -36,13 +39,19 @@ def accurate_model(
     wide: FusedModel,
     texts: pa.Array,
     batcher: Batcher,
-    encode: Callable[[Network, pa.Array], Array],
-) -> FusedModel | None:
+    encode: Callable[[States, pa.Array], Array],
+) -> States | None:
     """Return the model with the most 8-bit layers that is accurate for these texts, if any is.
 
     The last layers lose most by rounding, so up to a third are taken from `wide`.
     """
     calibration, sample = _samples(texts)
+    is_rounded = np.empty(len(sample), bool)
+    for rows, ids in batcher.batches(sample, CPU_BATCH_TOKENS):
+        is_rounded[rows] = _is_varied(torch.from_numpy(ids)).numpy()
+    if is_rounded.mean() < 1 / 2:
+        return None
+    sample = sample.filter(is_rounded)
     batches = [torch.from_numpy(ids) for _, ids in batcher.batches(calibration, CPU_BATCH_TOKENS)]
     try:
         model = _in_eight_bits(exact, batches, wide.dtype)
@@ -55,8 +64,25 @@ def accurate_model(
         found = cosines(encode(model, sample), expected)
         log.debug("8 bits in %d layers: cosine %.5f, lowest %.5f", count, found.mean(), found.min())
         if found.mean() >= MIN_MEAN_COSINE and found.min() >= MIN_COSINE:
-            return model
+            return partial(_by_variety, model, wide)
     return None
+
+
+def _is_varied(ids: Tensor) -> Tensor:
+    """Return which texts have enough different tokens for rounding errors to average out."""
+    distinct = 1 + ids.sort().values.diff().count_nonzero(1)
+    return distinct >= max(MIN_DISTINCT_TOKENS, ids.shape[1] / 2)
+
+
+def _by_variety(rounded: FusedModel, wide: FusedModel, ids: Tensor) -> Tensor:
+    """Return the states, from `wide` for texts that are very short or repeat themselves."""
+    is_varied = _is_varied(ids)
+    if not is_varied.any():
+        return wide(ids)
+    states = rounded(ids)
+    if not is_varied.all():
+        states[~is_varied] = wide(ids[~is_varied]).to(states.dtype)
+    return states
 
 
 def _samples(texts: pa.Array) -> tuple[pa.Array, pa.Array]:

@@ -15,6 +15,7 @@ from torch import Tensor
 from relgrid.arrays import Array
 from relgrid.encoding import eight_bits, fused
 from relgrid.encoding.batches import Texts, as_arrow
+from relgrid.encoding.eight_bits import States
 from relgrid.encoding.engine import ComputeTogether, Engine, raise_unless_out_of_memory
 from relgrid.encoding.kernels import Kernels, kernels_for
 from relgrid.encoding.networks import Network, first_accurate, networks, number_types
@@ -103,7 +104,7 @@ class Encoder:
         )
         return pc.invert(pc.match_substring(texts, ".")) if kind == "mpnet" else None
 
-    def _in_eight_bits(self, texts: pa.Array) -> Network | None:
+    def _in_eight_bits(self, texts: pa.Array) -> States | None:
         """Return a network with 8-bit products, if one is faster and accurate for the texts."""
         if not (
             len(texts) >= eight_bits.MIN_TEXTS
@@ -152,7 +153,7 @@ class Encoder:
     ) -> tuple[str, Network] | None:
         return first_accurate(candidates, partial(self._encode_with, texts=_SAMPLES), expected)
 
-    def _encode_with(self, network: Network, texts: Texts, vector_type: str = "float32") -> Array:
+    def _encode_with(self, network: States, texts: Texts, vector_type: str = "float32") -> Array:
         """Return the vectors. One that overflowed anywhere is NaN throughout."""
 
         def pool(ids: Tensor, states: Tensor) -> Tensor:
