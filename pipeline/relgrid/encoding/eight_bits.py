@@ -35,37 +35,38 @@ def can_speed_up(config: Config) -> bool:
 
 
 def accurate_model(
-    exact: FusedModel,
-    wide: FusedModel,
-    texts: pa.Array,
-    batcher: Batcher,
-    encode: Callable[[States, pa.Array], Array],
+    exact: FusedModel, wide: FusedModel, texts: pa.Array, batcher: Batcher
 ) -> States | None:
-    """Return the model with the most 8-bit layers that is accurate for these texts, if any is.
+    """Return the model with the most 8-bit layers whose mean states are accurate, if any has.
 
     The last layers lose most by rounding, so up to a third are taken from `wide`.
     """
-    calibration, sample = _samples(texts)
-    is_rounded = np.empty(len(sample), bool)
-    for rows, ids in batcher.batches(sample, CPU_BATCH_TOKENS):
-        is_rounded[rows] = _is_varied(torch.from_numpy(ids)).numpy()
-    if is_rounded.mean() < 1 / 2:
+    calibration, sample = (
+        [torch.from_numpy(ids) for _, ids in batcher.batches(some, CPU_BATCH_TOKENS)]
+        for some in _samples(texts)
+    )
+    sample = [varied for ids in sample if len(varied := ids[_is_varied(ids)])]
+    if sum(map(len, sample)) < SAMPLE_TEXTS / 2:
         return None
-    sample = sample.filter(is_rounded)
-    batches = [torch.from_numpy(ids) for _, ids in batcher.batches(calibration, CPU_BATCH_TOKENS)]
     try:
-        model = _in_eight_bits(exact, batches, wide.dtype)
+        model, expected = _in_eight_bits(exact, calibration, wide.dtype), _means(exact, sample)
+        total = len(model.layers)
+        for count in sorted({total - total * sixths // 6 for sixths in range(3)}, reverse=True):
+            model.layers[count:] = wide.layers[count:]
+            found = cosines(_means(model, sample), expected)
+            log.debug("%d layers in 8 bits: cosine %f, lowest %f", count, found.mean(), found.min())
+            if found.mean() >= MIN_MEAN_COSINE and found.min() >= MIN_COSINE:
+                return partial(_by_variety, model, wide)
     except (RuntimeError, MemoryError) as error:
         log.debug("8 bits do not fit: %s", error)
-        return None
-    expected, total = encode(exact, sample), len(model.layers)
-    for count in sorted({total - total * sixths // 6 for sixths in range(3)}, reverse=True):
-        model.layers[count:] = wide.layers[count:]
-        found = cosines(encode(model, sample), expected)
-        log.debug("8 bits in %d layers: cosine %.5f, lowest %.5f", count, found.mean(), found.min())
-        if found.mean() >= MIN_MEAN_COSINE and found.min() >= MIN_COSINE:
-            return partial(_by_variety, model, wide)
     return None
+
+
+def _means(model: FusedModel, batches: list[Tensor]) -> Array:
+    def mean(ids: Tensor) -> Tensor:
+        return model(ids).mean(1, dtype=torch.float32)
+
+    return torch.cat(run_on_cores(partial(mean, ids) for ids in batches)).numpy()
 
 
 def _is_varied(ids: Tensor) -> Tensor:

@@ -115,9 +115,7 @@ class Encoder:
             and eight_bits.can_speed_up(self.plain.config)
         ):
             return None
-        return eight_bits.accurate_model(
-            self.exact, self.network, texts, self.engine.batcher, self._encode_with
-        )
+        return eight_bits.accurate_model(self.exact, self.network, texts, self.engine.batcher)
 
     def _encode_in_float32(self, texts: Texts) -> Array:
         vectors = self._encode_with(self.exact, texts) if self.plain else self._encode_stock(texts)
