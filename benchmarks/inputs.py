@@ -53,8 +53,9 @@ def ontology(_folder):
 
 
 def questions(_folder):
-    """ARC-Easy, with facts."""
-    return _settings(DATA / "arc") | {"facts": [str(DATA / "openbookqa" / "openbook.txt")]}
+    """ARC-Easy's 570 dev questions, with facts."""
+    facts = [str(DATA / "openbookqa" / "openbook.txt")]
+    return _settings(DATA / "arc" / "ARC-Easy-Dev.jsonl") | {"facts": facts}
 
 
 def few_probes(folder):
