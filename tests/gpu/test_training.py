@@ -43,7 +43,7 @@ def test_a_model_trains_and_answers_the_same_on_a_cpu(model, tables_and_facts, t
     ids=str,
 )
 def test_a_stopped_run_resumes(settings, train, stop_at, tmp_path):
-    settings = {"model": "trans-kblstm", "epochs": 3, "batch_size": 8} | settings
+    settings = {"epochs": 3, "batch_size": 8} | settings
     straight = train(out=tmp_path / "straight", **settings)
     stop_at(4)
     with pytest.raises(KeyboardInterrupt):

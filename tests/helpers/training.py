@@ -89,6 +89,7 @@ def task(tmp_path_factory, cache):
 @pytest.fixture
 def train(task, tmp_path):
     quick = {"backbone": task.backbone, "epochs": 1, "lstm_size": 4, "precision": "float32"}
+    quick["model"] = "trans-kblstm"
 
     def train(bundle=task.bundle, out=tmp_path / "run", **settings):
         return relgrid.train(bundle, out, **quick | settings)

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 import relgrid
 from relgrid.attaching.hooks import ARCHITECTURES
-from tests.helpers.training import NLI
+from tests.helpers.training import NLI, tiny_backbone
 
 TEXT = ("input_ids", "attention_mask", "token_type_ids")
 SHAPE = {
@@ -246,3 +246,5 @@ def test_the_linked_transformer_learns_what_only_links_tell_and_its_controls_can
     assert [link["weight"] for (link,) in answers.links] == pytest.approx([1] * 12)
     with pytest.raises(relgrid.RelgridError, match="needs --model linked-transformer"):
         train(links="shuffled")
+    with pytest.raises(relgrid.RelgridError, match="Or pass --model trans-kblstm"):
+        relgrid.train(task.bundle, tmp_path / "gpt", backbone=tiny_backbone(tmp_path / "2", "gpt2"))

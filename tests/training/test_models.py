@@ -48,9 +48,8 @@ def test_only_the_links_solve_the_relation_task(task, tmp_path):
     relgrid.build(splits, tmp_path / "bundle", triples=triples, conceptnet="none", wordnet="none")
 
     def accuracy(links):
-        run = relgrid.train(
-            tmp_path / "bundle", tmp_path / links, backbone=task.backbone, links=links, epochs=3
-        )
+        settings = {"model": "trans-kblstm", "backbone": task.backbone, "links": links, "epochs": 3}
+        run = relgrid.train(tmp_path / "bundle", tmp_path / links, **settings)
         return run.metrics["accuracy"]["test"]
 
     assert accuracy("vectors") >= 0.9
@@ -75,7 +74,7 @@ def test_a_real_nli_model_keeps_its_head(build, tmp_path):
     hypotheses = ["An animal is asleep.", "The dog dreams of its owner.", "The dog is running."]
     pairs = pd.DataFrame({"premise": "A dog is sleeping.", "hypothesis": hypotheses, "label": NLI})
     build({"train": pairs, "dev": pairs})
-    run = relgrid.train(tmp_path / "out", tmp_path / "run", epochs=1, freeze="as-is")
+    run = relgrid.train(tmp_path / "out", tmp_path / "run", epochs=1)
     assert run.metrics["history"][0] == {"epoch": 0, "loss": None, "dev": 1.0}
     assert (run.metrics["best_epoch"], run.metrics["accuracy"]) == (0, {"dev": 1.0})
 

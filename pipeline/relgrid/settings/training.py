@@ -90,7 +90,7 @@ class LoopSettings(Settings):
 
 
 class ModelSettings(Settings):
-    model: ModelName = "trans-kblstm"
+    model: ModelName = "linked-transformer"
     """The model to train."""
     freeze: Literal["no", "tuned", "as-is"] = "no"
     """Freeze the backbone and cache its outputs: after fine-tuning it alone (tuned), or as-is."""

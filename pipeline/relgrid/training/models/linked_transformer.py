@@ -6,9 +6,11 @@ import torch
 from torch import Tensor
 
 from relgrid.attaching.api import add_adapter
+from relgrid.attaching.hooks import architecture_of
 from relgrid.bundle.example import Example
 from relgrid.bundle.reader import Bundle
 from relgrid.bundle.tensors import Batch
+from relgrid.errors import RelgridError
 from relgrid.training.data.link_controls import CONTROLS
 from relgrid.training.layers.blueprint import Blueprint, Collate
 from relgrid.training.layers.classifier import Output
@@ -25,6 +27,10 @@ class Model(transformer.Model):
         relations = [relation["name"] for relation in blueprint.bundle["relations"]]
         size = encoder["dimension"] if encoder and self.kind not in ("relations", "none") else None
         network = self.backbone.network
+        try:
+            architecture_of(network)
+        except RelgridError as error:
+            raise RelgridError(f"{error} Or pass --model trans-kblstm, which takes any.") from None
         self.backbone.new_layers.append(add_adapter(network, relations, size, RATE_FACTOR))
         self.reads_vectors = bool(network.config.relgrid["vector_size"])
 

@@ -23,7 +23,8 @@ class Model(Classifier):
         settings = blueprint.settings
         if settings.freeze != "no" and not (type(self) is Model or self.freezable):
             raise RelgridError(
-                f"{settings.model} learns its knowledge in the backbone. Leave out --freeze."
+                f"{settings.model} learns its knowledge in the backbone. Leave out --freeze, or "
+                "pass --model trans-kblstm."
             )
         self.backbone = blueprint.backbone()
 
