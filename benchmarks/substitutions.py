@@ -36,7 +36,7 @@ def substitutions():
     sentences = sorted(s for s in {*own.premise, *monli.premise} if not _NEGATION.search(s))
     made = pd.DataFrame(_from_bats(sentences), columns=COLUMNS)
     pairs = pd.concat([own.assign(kind="SICK"), monli.assign(kind="MoNLI"), made])
-    pairs["words"] = list(map(_replaced, pairs.premise, pairs.hypothesis))
+    pairs["words"] = list(map(_replaced, pairs.premise, pairs.hypothesis, strict=True))
     pairs = pairs.dropna().drop_duplicates(COLUMNS[:2]).sample(frac=1, random_state=0)
     pairs = pairs.groupby("words").head(2 * SENTENCES_A_WORD_PAIR)
     is_dev = pairs.words.map(lambda words: crc32(words.encode()) % 3 == 0)

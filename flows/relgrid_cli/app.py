@@ -9,6 +9,7 @@ from cyclopts import App, Group, Parameter
 
 from relgrid.errors import RelgridError, system_error
 from relgrid.runtime.collector import collect_rarely
+lazy from relgrid.runtime.progress import show_log
 
 # By heading, the main job first: the command's words, its module, and its summary.
 COMMANDS = {
@@ -73,8 +74,6 @@ app = _make_app()
 
 
 def main() -> None:
-    from relgrid.runtime.progress import show_log
-
     collect_rarely()
     show_log()
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -2,17 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from relgrid.settings.base import Settings, Text
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def takes_settings(
+def takes_settings[F: Callable[..., Any]](
     kind: type[Settings], annotate: Callable[[str, FieldInfo], Any]
 ) -> Callable[[F], F]:
     """Replace the function's `**settings`. Each defaults to None, which means "not given"."""

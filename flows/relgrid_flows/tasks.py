@@ -17,7 +17,7 @@ from prefect.states import Completed, Failed, State
 
 from relgrid.errors import RelgridError, Unreachable
 from relgrid.runtime.collector import collect_rarely
-from relgrid.runtime.runner import Job, Runner, T
+from relgrid.runtime.runner import Job, Runner
 from relgrid_flows.credentials import conceal, reveal
 from relgrid_flows.recovery import process_name
 
@@ -44,7 +44,7 @@ class TaskRunner(Runner):
         super().__init__()
         logging.getLogger("relgrid").setLevel(logging.INFO)
 
-    def run(self, step: str, name: str, job: Job[T]) -> T:
+    def run[T](self, step: str, name: str, job: Job[T]) -> T:
         kind = _network_step if step == "pull" else _step
         return kind.with_options(name=step, task_run_name=name)(job)
 

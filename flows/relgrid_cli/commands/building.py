@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+lazy from rich.filesize import decimal
+
 from relgrid.research.translation.settings import TranslateSettings
 from relgrid.settings.base import cache_root
 from relgrid.settings.build import BuildSettings
@@ -9,6 +11,13 @@ from relgrid.settings.gathering import gather_settings
 from relgrid.settings.serving import RefreshSettings
 from relgrid_cli.flags import Main, flag
 from relgrid_flows.signatures import takes_settings
+lazy from relgrid.building.order import run_build
+lazy from relgrid.building.refresh import run_refresh
+lazy from relgrid.building.resolve import resolve_build
+lazy from relgrid.research.translation.run import run_translation
+lazy from relgrid.runtime import cache_upkeep
+lazy from relgrid.runtime.cache import Cache
+lazy from relgrid.runtime.runner import Runner
 
 
 @takes_settings(BuildSettings, flag)
@@ -17,10 +26,6 @@ def build(*inputs: Annotated[str, Main], **settings: Any) -> None:
     Args:
         inputs: Data files, data set folders, SPLIT=PATH, or a .toml file of settings.
     """
-    from relgrid.building.order import run_build
-    from relgrid.building.resolve import resolve_build
-    from relgrid.runtime.runner import Runner
-
     asked = gather_settings(BuildSettings, settings | {"inputs": inputs})
     print(run_build(resolve_build(asked), Runner()))
 
@@ -31,9 +36,6 @@ def refresh(config: str | None = None, /, *, cache: str | None = None) -> None:
         config: The .toml file that names the builds. Default: ./relgrid.toml.
         cache: The cache folder, in place of the file's.
     """
-    from relgrid.building.refresh import run_refresh
-    from relgrid.runtime.runner import Runner
-
     print(run_refresh(RefreshSettings(config=config, cache=cache), Runner))
 
 
@@ -44,9 +46,6 @@ def translate(*inputs: Annotated[str, Main], **settings: Any) -> None:
         inputs: Data files, data set folders, or SPLIT=PATH.
     """
     chosen = gather_settings(TranslateSettings, settings | {"inputs": inputs})
-    from relgrid.research.translation.run import run_translation
-    from relgrid.runtime.runner import Runner
-
     print(run_translation(chosen, Runner()))
 
 
@@ -55,9 +54,6 @@ def ls(*, cache: str | None = None) -> None:
     Args:
         cache: The cache folder. Default: RELGRID_CACHE, else ./kg_cache.
     """
-    from relgrid.runtime import cache_upkeep
-    from relgrid.runtime.cache import Cache
-
     root = cache_root(cache)
     print(f"Cache: {root}\n{cache_upkeep.describe(cache_upkeep.list_entries(Cache(root)))}")
 
@@ -69,10 +65,5 @@ def prune(*, cache: str | None = None, old_graphs: bool = False) -> None:
         old_graphs: Also the graphs of replaced, moved or deleted bundles. A copy of such a bundle,
             or a run trained on it, can then no longer link new text.
     """
-    from rich.filesize import decimal
-
-    from relgrid.runtime import cache_upkeep
-    from relgrid.runtime.cache import Cache
-
     removed = cache_upkeep.prune(Cache(cache_root(cache)), old_graphs)
     print(f"Removed {len(removed):,} entries, {decimal(sum(item.size for item in removed))}.")

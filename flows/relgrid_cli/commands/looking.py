@@ -10,6 +10,13 @@ from relgrid.settings.build import LinkerSettings
 from relgrid.settings.locations import without_credentials
 from relgrid_cli.flags import Json, Main, flag
 from relgrid_flows.signatures import takes_settings
+lazy from relgrid.analysis.audit import run_audit
+lazy from relgrid.analysis.explain import explain as explanation
+lazy from relgrid.analysis.report import write_report
+lazy from relgrid.building.linker import Linker
+lazy from relgrid.bundle import reader
+lazy from relgrid.bundle.manifest import find_damage, find_strays
+lazy from relgrid.bundle.pinning import locate
 
 
 @takes_settings(LinkerSettings, flag)
@@ -30,9 +37,6 @@ def explain(
         dropped: Show the candidates that were dropped too, and why.
         as_json: Print every field of every link as JSON.
     """
-    from relgrid.analysis.explain import explain
-    from relgrid.building.linker import Linker
-
     language = None
     if bundle is None:
         texts = {"premise": premise, "hypothesis": hypothesis or premise}
@@ -55,7 +59,7 @@ def explain(
     for remark in linker.remarks(premise, hypothesis or premise, language):
         print(remark, file=sys.stderr)
     if not as_json:
-        print(explain(verdicts, dropped))
+        print(explanation(verdicts, dropped))
         return
     fields = [
         link._asdict() | {"kept": kept, "reason": reason}
@@ -79,10 +83,6 @@ def report(
         dropped: List each example's dropped candidates too, and why.
         cache: The cache that has the bundle's graph, from which the reasons for links come.
     """
-    from relgrid.analysis.report import write_report
-    from relgrid.building.linker import Linker
-    from relgrid.bundle import reader
-
     opened, linker = reader.open(bundle), None
     try:
         linker = Linker.from_bundle(bundle, cache)
@@ -98,9 +98,6 @@ def audit(bundle: Annotated[str, Main], /, *, as_json: Json = False) -> None:
     Args:
         as_json: Print {split: {probe: share}}.
     """
-    from relgrid.analysis.audit import run_audit
-    from relgrid.bundle import reader
-
     found = run_audit(reader.open(bundle))
     if as_json and found.notes:
         print(*found.notes, sep="\n", file=sys.stderr)
@@ -108,9 +105,6 @@ def audit(bundle: Annotated[str, Main], /, *, as_json: Json = False) -> None:
 
 
 def verify(bundle: str, /) -> None:
-    from relgrid.bundle.manifest import find_damage, find_strays
-    from relgrid.bundle.pinning import locate
-
     place, shown = locate(bundle), without_credentials(bundle)
     if damage := find_damage(place) + find_strays(place):
         advice = f"{shown} differs from its manifest. Build it again, and move added files."

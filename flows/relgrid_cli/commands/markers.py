@@ -1,5 +1,7 @@
 """The command that mines discourse markers."""
 
+lazy from relgrid.research.markers.mine import mine_markers
+
 
 def mine(*texts: str, out: str) -> None:
     """
@@ -7,6 +9,4 @@ def mine(*texts: str, out: str) -> None:
         texts: English text files, plain or gzipped, or folders of .txt files.
         out: The .parquet file to write.
     """
-    from relgrid.research.markers.mine import mine_markers
-
     print(mine_markers(texts, out))

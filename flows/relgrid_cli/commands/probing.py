@@ -9,6 +9,8 @@ from relgrid.settings.gathering import gather_settings
 from relgrid.settings.machine import MachineSettings
 from relgrid_cli.flags import Json, Main, flags_by
 from relgrid_flows.signatures import takes_settings
+lazy from relgrid.research.probing.induce import run_induction
+lazy from relgrid.research.probing.probe import run_probe
 
 _flag = flags_by(Prompts=PromptSettings, Machine=MachineSettings)
 
@@ -21,8 +23,6 @@ def probe(source: Annotated[str, Main], /, *, as_json: Json = False, **settings:
         as_json: Print every figure and prompt as JSON.
     """
     chosen = gather_settings(ProbeSettings, settings | {"source": source})
-    from relgrid.research.probing.probe import run_probe
-
     report = run_probe(chosen)
     print(json.dumps(report, indent=1) if as_json else probe_text(report, chosen.out))
 
@@ -35,7 +35,5 @@ def induce(source: Annotated[str, Main], /, *, as_json: Json = False, **settings
         as_json: Print every figure and prompt as JSON.
     """
     chosen = gather_settings(InduceSettings, settings | {"source": source})
-    from relgrid.research.probing.induce import run_induction
-
     report = run_induction(chosen)
     print(json.dumps(report, indent=1) if as_json else induction_text(report, chosen.out))

@@ -5,6 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+lazy from relgrid_flows.client import run_deployment
+lazy from relgrid_flows.server import bring_up
+
 
 def up(
     config: Path | None = None,
@@ -23,8 +26,6 @@ def up(
         api: Start no server, and serve against the one with this API address.
         server_only: Serve no deployments. Another `relgrid up --api URL` does that.
     """
-    from relgrid_flows.server import bring_up
-
     bring_up(config, host, port, api, server_only)
 
 
@@ -40,6 +41,4 @@ def run(
         param: NAME=VALUE, named as the command's flags. A list is written as JSON.
         wait: Wait for the run's end, and fail if it fails.
     """
-    from relgrid_flows.client import run_deployment
-
     print(run_deployment(deployment, param or [], wait))

@@ -21,6 +21,12 @@ from relgrid.settings.training import (
 )
 from relgrid_cli.flags import Json, Main, flag, flags_by
 from relgrid_flows.signatures import takes_settings
+lazy from relgrid.training.grid.cells import grid_settings
+lazy from relgrid.training.grid.run import run_grid
+lazy from relgrid.training.prediction.agreement import consistency, consistency_text
+lazy from relgrid.training.prediction.predict import leading_runs, prediction_lines, run_prediction
+lazy from relgrid.training.run.resolve import resolve_training
+lazy from relgrid.training.run.train import run_training
 
 _NOT_FOR_GRIDS = ("variants", "bundle", "model", "seed")
 _flag = flags_by(
@@ -50,9 +56,6 @@ def train(bundle: Annotated[str, Main], /, **settings: Any) -> None:
         bundle: The bundle's folder.
     """
     chosen = gather_settings(TrainSettings, settings | {"bundle": bundle})
-    from relgrid.training.run.resolve import resolve_training
-    from relgrid.training.run.train import run_training
-
     print(run_training(resolve_training(chosen)))
 
 
@@ -70,8 +73,6 @@ def predict(
         inputs: Data files, data set folders, SPLIT=PATH, or a bundle.
         as_json: Print the predictions as JSON.
     """
-    from relgrid.training.prediction.predict import leading_runs, prediction_lines, run_prediction
-
     count = leading_runs(arguments := [run, *inputs])
     chosen = gather_settings(PredictSettings, settings | {"inputs": arguments[count:]})
     predictions = run_prediction(arguments[:count], chosen)
@@ -90,11 +91,7 @@ def grid(source: Annotated[str, Main], /, **settings: Any) -> None:
     Args:
         source: A bundle's folder, or a .toml file of these settings.
     """
-    from relgrid.training.grid.cells import grid_settings
-
     chosen = grid_settings(source, settings)
-    from relgrid.training.grid.run import run_grid
-
     print(run_grid(chosen))
 
 
@@ -111,7 +108,5 @@ def compare(
         first_language: Take the first run's answers in this language, whichever the second's is.
         as_json: Print the agreement and the matrices as JSON.
     """
-    from relgrid.training.prediction.agreement import consistency, consistency_text
-
     results = consistency(first, second, first_language)
     print(json.dumps(results, indent=1) if as_json else consistency_text(results))

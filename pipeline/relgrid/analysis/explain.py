@@ -29,4 +29,4 @@ def explain(verdicts: Sequence[Verdict], shows_dropped: bool) -> str:
 def _table(lines: Sequence[Sequence[str]]) -> str:
     rows = [[" ".join(cell.split()) for cell in row] for row in (HEADINGS, *lines)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -25,9 +25,7 @@ from relgrid.runtime.digests import digest, require_unchanged
 from relgrid.runtime.download import file_name, local_copy
 from relgrid.settings.encoder import FactSettings
 from relgrid.text.ids import text_ids
-
-if TYPE_CHECKING:
-    from relgrid.retrieval.search import FactIndex
+lazy from relgrid.retrieval.search import FactIndex
 
 VERSION = 1
 MAX_FACTS = 2_000_000
@@ -81,7 +79,7 @@ def retrieve_shard(linked: Path, facts: Facts, encoding: Encoding | None, cache:
     def make(folder: Path) -> Any:
         examples = pq.ParquetFile(linked / "examples.parquet").read()
         sides = (examples[side].to_pylist() for side in ("premise", "hypothesis"))
-        queries = list(map(_query, *sides))
+        queries = list(map(_query, *sides, strict=True))
         with _indexing:
             ids, index = _index(facts, encoding)
         vectors = encoding.vectors_of(queries) if encoding else None
@@ -105,9 +103,7 @@ def _query(premise: str, hypothesis: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _index(facts: Facts, encoding: Encoding | None) -> "tuple[Array, FactIndex]":
-    from relgrid.retrieval.search import FactIndex
-
+def _index(facts: Facts, encoding: Encoding | None) -> tuple[Array, FactIndex]:
     table = facts.load()
     texts = table["text"].to_pylist()
     vectors = encoding.vectors_of(texts) if encoding else None

@@ -20,6 +20,7 @@ from relgrid.sources.triples import pull_nodes, pull_triples
 from relgrid.sources.wordnet import pull_wordnet
 from relgrid.text.profiles import profile
 from relgrid.verbalize.relations import relation_table
+lazy from relgrid.sources import conceptnet_api
 
 _UNSPACED = ("Hani", "Hans", "Hant", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
 Texts = Callable[[str], Iterable[Sequence[str]]]
@@ -50,8 +51,6 @@ def prepare_graph(
     if settings.wordnet.lower() != "none":
         jobs["pull WordNet"] = partial(pull_wordnet, settings.wordnet, cache, settings.refresh)
     if settings.conceptnet.lower() == "api":
-        from relgrid.sources import conceptnet_api
-
         terms = _terms(settings, cache, texts, conceptnet_api.MAX_TERMS)
         jobs["pull ConceptNet"] = partial(
             conceptnet_api.pull_api, settings.conceptnet_api, terms, cache, settings.refresh

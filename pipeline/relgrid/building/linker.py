@@ -68,7 +68,7 @@ class Linker:
         path: str | os.PathLike[str],
         cache: str | os.PathLike[str] | None = None,
         encoder: str | None = None,
-    ) -> "Linker":
+    ) -> Linker:
         """Return a linker with exactly the bundle's graph and settings, or raise.
 
         `encoder` is the folder of the bundle's encoder, if that did not come from the hub.
@@ -87,7 +87,7 @@ class Linker:
         return cls.from_spec(spec, place, spec.encoder and ResidentEncoder(spec.encoder, encoder))
 
     @classmethod
-    def from_spec(cls, spec: LinkSpec, graph: Path, encoder: ResidentEncoder | None) -> "Linker":
+    def from_spec(cls, spec: LinkSpec, graph: Path, encoder: ResidentEncoder | None) -> Linker:
         """Return a linker with a stored spec, on the compiled graph in this folder."""
         linker = cls.__new__(cls)
         linker._finder, linker._encoder = spec.finder(Graph(graph)), encoder
@@ -217,7 +217,7 @@ class Linker:
             "sources": [words.sources[row] for row in triples],
             "vector_id": words.vector_ids[words.reading].tolist(),
         }
-        return list(map(Link, *(fields[name] for name in Link._fields)))
+        return list(map(Link, *(fields[name] for name in Link._fields), strict=True))
 
     def _languages(self, chosen: str | None) -> list[str]:
         known = self._finder.settings.hypothesis_language

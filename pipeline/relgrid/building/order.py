@@ -25,7 +25,7 @@ from relgrid.runtime.cache import Cache
 from relgrid.runtime.cache_upkeep import record_build
 from relgrid.runtime.cluster import run_on_cluster
 from relgrid.runtime.digests import digest
-from relgrid.runtime.runner import Job, Runner, T
+from relgrid.runtime.runner import Job, Runner
 from relgrid.runtime.workers import Workers
 
 
@@ -113,7 +113,7 @@ class Steps:
         self.cache.used.update(retrieved)
         return retrieved
 
-    def _spread(
+    def _spread[T](
         self, step: str, jobs: Mapping[str, Job[T]], needed: Path, at_once_here: Callable[[], int]
     ) -> list[T]:
         if self.dask:

@@ -62,7 +62,7 @@ def _content(path: Place) -> bytes | None:
         return b""
     try:
         return path.read_bytes()
-    except (Absent, FileNotFoundError):
+    except Absent, FileNotFoundError:
         return None
 
 

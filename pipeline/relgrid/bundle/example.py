@@ -12,6 +12,7 @@ from relgrid.bundle.prompts import prompt_of
 from relgrid.bundle.store import Part, Store
 from relgrid.bundle.tables import FoundFacts, Spans, StoredLinks
 from relgrid.text.templates import wording
+lazy from relgrid.bundle.geometric import pyg_data
 
 Direction = Literal["both", "forward", "backward"]
 KIM_FEATURES = ("synonym", "antonym", "hypernym", "hyponym", "co-hyponym")
@@ -25,7 +26,7 @@ def cells_of(links: StoredLinks) -> tuple[Array, Array, Array]:
 
 
 def _column(name: str) -> Any:
-    def value(self: "Example") -> Any:
+    def value(self: Example) -> Any:
         column = self.part.columns.get(name)
         return None if column is None else column[self.row].as_py()
 
@@ -194,8 +195,6 @@ class Example:
 
     def to_pyg(self) -> Any:
         """Return a PyTorch Geometric `Data`, with a node for each linked mention."""
-        from relgrid.bundle.geometric import pyg_data
-
         return pyg_data(self.store, self.links, self.link_arrays, self.label)
 
     def to_networkx(self) -> Any:

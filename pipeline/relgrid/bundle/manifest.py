@@ -55,7 +55,7 @@ def read_manifest(place: Place) -> Manifest:
 def _read(folder: Place) -> Manifest:
     try:
         content = (folder / MANIFEST).read_bytes()
-    except (Absent, FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except Absent, FileNotFoundError, NotADirectoryError, IsADirectoryError:
         raise NotABundle(
             f"{folder} is not a bundle: it has no {MANIFEST}. "
             "Pass the folder that `relgrid build --out` wrote."
@@ -70,7 +70,7 @@ def _read(folder: Place) -> Manifest:
         whole = manifest.keys() >= _KEYS and not any(
             map(_leads_outside, [manifest["version"], *manifest["files"]])
         )
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         whole = False
     if not whole:
         raise NotABundle(

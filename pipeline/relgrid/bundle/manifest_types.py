@@ -21,7 +21,7 @@ class FileEntry(TypedDict):
 class InputEntry(TypedDict):
     name: str
     sha256: str
-    labels: NotRequired["InputEntry"]
+    labels: NotRequired[InputEntry]
     """The file beside it that had its labels."""
 
 

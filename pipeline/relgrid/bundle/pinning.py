@@ -157,5 +157,5 @@ def is_bundle(location: Location) -> bool:
         )
     except Unreachable:
         raise
-    except (RelgridError, OSError):
+    except RelgridError, OSError:
         return False

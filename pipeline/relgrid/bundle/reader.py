@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,8 @@ from relgrid.bundle.example import Example
 from relgrid.bundle.pinning import Location, pin
 from relgrid.bundle.store import SplitFiles, Store
 from relgrid.runtime.remote import TRANSFERS
-
-if TYPE_CHECKING:
-    from relgrid.bundle.collator import Collator
-    from relgrid.bundle.streaming import Stream
+lazy from relgrid.bundle.collator import Collator
+lazy from relgrid.bundle.streaming import Stream
 
 
 def open(
@@ -27,7 +25,7 @@ def open(
     *,
     cache: str | os.PathLike[str] | None = None,
     storage_options: Mapping[str, Any] | None = None,
-) -> "Bundle":
+) -> Bundle:
     """Return the bundle as it is now. A later rebuild does not change what this one reads.
 
     `path` is a folder, a zip file, or an fsspec address with its `storage_options`. The files of
@@ -77,10 +75,9 @@ class Split(SplitFiles, Sequence[Example]):
         seed: int = 0,
         rank: int | None = None,
         world_size: int | None = None,
-    ) -> "Stream":
+    ) -> Stream:
         """Return a torch IterableDataset for ranks and workers. It holds one file at a time."""
         from relgrid.bundle import accelerate_hook
-        from relgrid.bundle.streaming import Stream
 
         accelerate_hook.install()
         return Stream(self, shuffle, seed, rank, world_size)
@@ -146,11 +143,9 @@ class Bundle(Mapping[str, Split]):
         """Return the ids of the vectors, in ascending order."""
         return self.store.vector_ids
 
-    def collator(self, tokenizer: Any = None, **options: Any) -> "Collator":
+    def collator(self, tokenizer: Any = None, **options: Any) -> Collator:
         """Return a `collate_fn` for a DataLoader.
 
         `Collator` lists the options and a batch's tensors.
         """
-        from relgrid.bundle.collator import Collator
-
         return Collator(self.store, tokenizer, **options)

@@ -16,7 +16,7 @@ from relgrid.bundle.pinning import Version
 from relgrid.bundle.tables import StoredLinks, TripleIndex
 from relgrid.errors import RelgridError
 
-_OPEN: "weakref.WeakValueDictionary[tuple[Path, str], Store]" = weakref.WeakValueDictionary()
+_OPEN: weakref.WeakValueDictionary[tuple[Path, str], Store] = weakref.WeakValueDictionary()
 
 
 class Store:
@@ -51,7 +51,7 @@ class Store:
             raise RelgridError("This bundle has no facts. Build it with --facts FILE.")
         return pa.concat_tables([self.read(name, columns) for name in self.files(folder)])
 
-    def part(self, name: str) -> "Part":
+    def part(self, name: str) -> Part:
         if name not in self.parts:
             self.parts[name] = Part(self, name)
         return self.parts[name]

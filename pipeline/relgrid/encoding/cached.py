@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from queue import LifoQueue
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -22,9 +21,8 @@ from relgrid.runtime.hub import Pretrained
 from relgrid.settings.base import Settings
 from relgrid.settings.encoder import EncoderSettings
 from relgrid.text.ids import text_ids
-
-if TYPE_CHECKING:
-    from relgrid.encoding.encoder import Encoder
+lazy from relgrid.encoding.encoder import Encoder
+lazy from relgrid.runtime.devices import choose_devices, describe
 
 PARTS_A_GPU = 4
 """While a GPU computes one part, threads tokenize and store the others."""
@@ -42,7 +40,7 @@ class Encoding:
     vectors: VectorCache = field(compare=False)
 
     @classmethod
-    def of(cls, model: Pretrained, settings: Settings, cache: Cache) -> "Encoding":
+    def of(cls, model: Pretrained, settings: Settings, cache: Cache) -> Encoding:
         own = settings.narrowed(EncoderSettings)
         return cls(model, own, VectorCache(cache, model, own.precision, own.vector_type))
 
@@ -86,27 +84,21 @@ class Encoding:
 
 def local_devices(settings: EncoderSettings) -> list[str]:
     """Return a device's name for each part that can be encoded at once. This imports torch."""
-    from relgrid.runtime.devices import choose_devices
-
     chosen = choose_devices(settings.device)
     gpus = [device for device in chosen if device.type == "cuda"]
     return list(map(str, chosen + gpus * (PARTS_A_GPU - 1)))
 
 
 def describe_devices(settings: EncoderSettings) -> str:
-    from relgrid.runtime.devices import choose_devices, describe
-
     return ", ".join(map(describe, choose_devices(settings.device)))
 
 
 @contextmanager
-def _free_encoder(model: Pretrained, settings: EncoderSettings) -> Iterator["Encoder"]:
+def _free_encoder(model: Pretrained, settings: EncoderSettings) -> Iterator[Encoder]:
     """Yield the encoder of a device that has room for another part.
 
     A device loads the model once, and only when the others are busy.
     """
-    from relgrid.encoding.encoder import Encoder
-
     with _loading:
         free, loaded = _slots(model, settings)
     device = free.get()
@@ -123,7 +115,7 @@ def _free_encoder(model: Pretrained, settings: EncoderSettings) -> Iterator["Enc
 @lru_cache(maxsize=1)
 def _slots(
     model: Pretrained, settings: EncoderSettings
-) -> "tuple[LifoQueue[str], dict[str, Encoder]]":
+) -> tuple[LifoQueue[str], dict[str, Encoder]]:
     free: LifoQueue[str] = LifoQueue()
     for device in reversed(local_devices(settings)):
         free.put(device)

@@ -165,7 +165,7 @@ class Encoder:
         if isinstance(network, fused.FusedModel):
 
             def together(batches: Sequence[Tensor]) -> Iterable[Tensor]:
-                return map(pool, batches, network.together(batches))
+                return map(pool, batches, network.together(batches), strict=True)
 
         if self.prompt:
             texts = [self.prompt + text for text in as_arrow(texts).to_pylist()]

@@ -63,7 +63,9 @@ class FusedModel:
         biases = list(map(self._position_bias, lengths))
         hidden = torch.cat([self._embed(ids.T).to(self.dtype).flatten(0, 1) for ids in batches])
         for layer in self.layers:
-            contexts = map(layer.context, layer.qkv(hidden).split(sizes), lengths, biases)
+            contexts = map(
+                layer.context, layer.qkv(hidden).split(sizes), lengths, biases, strict=True
+            )
             hidden = layer.after_attention(hidden, torch.cat(list(contexts)))
         parts = zip(hidden.split(sizes), batches, strict=True)
         return [part.unflatten(0, ids.T.shape).transpose(0, 1) for part, ids in parts]
@@ -71,7 +73,7 @@ class FusedModel:
     def products(self) -> list[Product]:
         return [getattr(layer, name) for layer in self.layers for name in _PRODUCTS]
 
-    def with_products(self, products: Iterable[Product]) -> "FusedModel":
+    def with_products(self, products: Iterable[Product]) -> FusedModel:
         """Return a copy that has these in place of its `products()`."""
         model = copy.copy(self)
         model.layers = list(map(copy.copy, self.layers))

@@ -34,7 +34,7 @@ class PlainModel(NamedTuple):
 def read_plain(model: Pretrained) -> PlainModel | None:
     try:
         return _read(local_folder(model))
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError):
+    except OSError, ValueError, KeyError, TypeError, SafetensorError:
         return None
 
 

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from relgrid.errors import RelgridError
 from relgrid.runtime.hub import Pretrained, find_model
 from relgrid.settings.encoder import EncoderSettings
 from relgrid.settings.machine import MachineSettings
-
-if TYPE_CHECKING:
-    from relgrid.encoding.encoder import Encoder
+lazy from relgrid.encoding.encoder import Encoder
 
 REMEMBERED_VECTORS = 20_000
 _SHA_256_LENGTH = 64
@@ -56,8 +53,6 @@ class ResidentEncoder:
         return np.array(vectors, self.about["type"]).reshape(len(texts), self.about["dimension"])
 
     @cached_property
-    def _encoder(self) -> "Encoder":
-        from relgrid.encoding.encoder import Encoder
-
+    def _encoder(self) -> Encoder:
         settings = self.machine.narrowed(EncoderSettings)
         return Encoder(stored_encoder(self.about, self.folder), settings, is_repeatable=False)

@@ -19,6 +19,7 @@ from relgrid.text.folding import fold_term
 from relgrid.text.ids import text_ids
 from relgrid.text.languages import ENGLISH, prefix, split_term
 from relgrid.text.profiles import profile
+lazy from relgrid.text.morphology import STEM, loosely, morphology
 
 MIN_COMMONNESS = 0.5
 """A synset lends the edges of those of its English words that often mean it."""
@@ -79,8 +80,6 @@ def sense_aliases(senses: Senses, language: Array) -> Aliases:
 
 def loose_spellings(terms: Sequence[str]) -> Spellings:
     """Return further spellings of each foreign term: its plainest, and its stem."""
-    from relgrid.text.morphology import STEM, loosely, morphology
-
     spellings, numbers = [], []
     for number, (code, words) in enumerate(map(split_term, terms)):
         if code == ENGLISH:

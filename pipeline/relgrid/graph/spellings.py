@@ -60,7 +60,7 @@ def _phrases(texts: list[str], terms: Array) -> tuple[list[Spellings], list[Arra
     tokens = tokenize(bare)
     if any(language != ENGLISH for language in languages):
         starts = np.repeat(list(map(prefix, languages)), np.diff(tokens.offsets)).tolist()
-        tokens.words[:] = map(str.__add__, starts, tokens.words)
+        tokens.words[:] = map(str.__add__, starts, tokens.words, strict=True)
     kept = ~np.fromiter(map(ARTICLES.__contains__, tokens.words), bool, len(tokens.words))
     is_letter = np.fromiter(map("a".__eq__, tokens.words), bool, len(tokens.words))
     is_letter[tokens.offsets[:-1][np.diff(tokens.offsets) > 0]] = False

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pyarrow as pa
 
 from relgrid.arrays import Array, Columns, offsets_of, rows_of
 from relgrid.graph.tables import (
@@ -27,9 +27,6 @@ from relgrid.graph.tables import (
     Terms,
 )
 from relgrid.runtime.cache import read_notes
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 # Bits of `pos`. An edge between terms holds for any part of speech.
 NOUN, VERB, ADJECTIVE, ADVERB, EDGE = 1, 2, 4, 8, 16
@@ -113,7 +110,7 @@ def is_graph(folder: Path) -> bool:
     return (folder / "terms.id.npy").exists()
 
 
-def save_strings(folder: Path, table: str, strings: "pa.LargeStringArray") -> None:
+def save_strings(folder: Path, table: str, strings: pa.LargeStringArray) -> None:
     offsets = np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1)
     text = np.frombuffer(strings.buffers()[2] or b"", np.uint8, offsets[-1])
     save_columns(folder, table, Strings(offsets=offsets, text=text))

@@ -34,7 +34,7 @@ class LabelCensus:
         counts[label] += 1
         self.first_rows.setdefault(label, (path, row))
 
-    def update(self, later: "LabelCensus") -> None:
+    def update(self, later: LabelCensus) -> None:
         for path, counts in later.by_file.items():
             self.by_file.setdefault(path, Counter()).update(counts)
         for label, place in later.first_rows.items():

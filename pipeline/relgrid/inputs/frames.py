@@ -70,7 +70,7 @@ def _column(values: Any) -> pa.Array:
     if values.dtype != object or not any(isinstance(value, Mapping) for value in values):
         try:
             return pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
+        except pa.ArrowException, OverflowError:
             pass
     cells = values.astype(object).where(values.notna(), None)
     return pa.array(

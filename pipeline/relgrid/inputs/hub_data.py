@@ -96,7 +96,7 @@ def _download(address: HubAddress, patterns: list[str]) -> Path:
         )
     except errors.LocalEntryNotFoundError:
         reason = "the hub does not serve it, or cannot be reached"
-    except (errors.HfHubHTTPError, ValueError):
+    except errors.HfHubHTTPError, ValueError:
         reason = "the hub has no such data set or revision, or it needs `hf auth login`"
     except Exception as error:
         # Each release of the hub's client has its own HTTP library.
@@ -112,7 +112,7 @@ def _card(path: Path, address: HubAddress) -> dict[str, Any]:
 
     try:
         return (path.is_file() and metadata_load(path)) or {}
-    except (YAMLError, ValueError):
+    except YAMLError, ValueError:
         raise RelgridError(
             f"The card of {address} cannot be read. Download its files, and pass those."
         ) from None

@@ -66,7 +66,7 @@ class ScriptCheck:
         language = ENGLISH if self.is_english or not language else language
         self.mismatches.update(unexpected_scripts(premise, hypothesis, language, self.settings))
 
-    def update(self, later: "ScriptCheck") -> None:
+    def update(self, later: ScriptCheck) -> None:
         self.pairs += later.pairs
         self.mismatches.update(later.mismatches)
 

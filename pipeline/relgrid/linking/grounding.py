@@ -14,6 +14,7 @@ from relgrid.linking.tables import Mentions
 from relgrid.linking.vocabulary import Vocabulary, read_as_typed, read_widely
 from relgrid.text.languages import split_term
 from relgrid.text.tokens import Tokens, tokenize
+lazy from relgrid.linking.foreign import read_tagged, tag_words
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,6 @@ def ground(graph: Graph, texts: Sequence[str], languages: Sequence[str] = ()) ->
     wide = graph.method == "wide"
     tokens = tokenize(texts, plain=not wide)
     if languages:
-        from relgrid.linking.foreign import read_tagged, tag_words
-
         typed, word = number_items(tag_words(tokens, languages))
         vocabulary = read_tagged(graph, typed)
     else:

@@ -57,7 +57,7 @@ class LinkFinder:
         self._matcher = Matcher(graph, settings, self.relations)
 
     @cached_property
-    def context_free(self) -> "LinkFinder":
+    def context_free(self) -> LinkFinder:
         """Return a finder of the graph's links with the graph's scores, as rows are chosen by."""
         floor = {"min_score": 0.0} if self.settings.scoring == "context" else {}
         settings = self.settings.model_copy(update=CONTEXT_FREE | floor)

@@ -151,4 +151,4 @@ def _sorted_set(terms: Array) -> Array:
 def _chunks(cells: Array) -> Iterator[slice]:
     """Yield runs of pairs whose cells fit the processor's cache."""
     starts = run_starts(cells.cumsum() // CHUNK_CELLS).tolist() or [0]
-    return map(slice, starts, [*starts[1:], len(cells)])
+    return map(slice, starts, [*starts[1:], len(cells)], strict=False)

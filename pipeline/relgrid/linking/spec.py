@@ -23,7 +23,7 @@ class LinkSpec:
     version: int = VERSION
 
     @classmethod
-    def from_entries(cls, entries: LinkEntries, graph: GraphEntry) -> "LinkSpec":
+    def from_entries(cls, entries: LinkEntries, graph: GraphEntry) -> LinkSpec:
         values = dict(entries["linker"])
         version = values.pop("version")
         if version == 1:  # It had no other way to link, and so no settings for these.

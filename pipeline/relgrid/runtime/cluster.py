@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from relgrid.errors import RelgridError
-from relgrid.runtime.runner import Job, Runner, T
+from relgrid.runtime.runner import Job, Runner
 
 CONNECT_SECONDS = 15
 WORKER_SECONDS = 120
@@ -19,7 +19,7 @@ MIN_IN_FLIGHT = 32
 log = logging.getLogger("relgrid")
 
 
-def run_on_cluster(
+def run_on_cluster[T](
     address: str, runner: Runner, step: str, jobs: Mapping[str, Job[T]], needed: Path
 ) -> list[T]:
     """Run the jobs on Dask's workers, and return their results in order.
@@ -46,7 +46,7 @@ def run_on_cluster(
 
     try:
         client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise RelgridError(
             f"No Dask scheduler answers at {address}. Start one, or leave out --dask."
         ) from None
@@ -65,7 +65,7 @@ def run_on_cluster(
         )
 
 
-def _work(job: Job[T], needed: Path, release: str) -> T:
+def _work[T](job: Job[T], needed: Path, release: str) -> T:
     if version("relgrid") != release:
         raise RelgridError(
             f"A Dask worker has relgrid {version('relgrid')}. Install {release} on every worker."

@@ -14,6 +14,7 @@ from relgrid.runtime.files import require_file
 from relgrid.runtime.remote import Address
 from relgrid.settings.locations import is_address, without_credentials
 from relgrid.settings.paths import is_url
+lazy from relgrid.runtime.http_download import fetch, require_valid
 
 Copy = dict[str, Any]
 """A download's `sha256`, and the `headers` that ask whether it has changed."""
@@ -35,8 +36,6 @@ def local_copy(
         yield path, _checked(path, str(path), pinned.lower(), remedy)
         return
     if is_url(address):
-        from relgrid.runtime.http_download import require_valid  # requests is slow to import.
-
         require_valid(address, remedy)
     remote = _Remote(address, pinned.lower(), cache, remedy)
     with cache.lock("addresses", remote.key):
@@ -102,8 +101,6 @@ class _Remote:
         return now
 
     def _fetch(self, part: Path, conditions: dict[str, str]) -> dict[str, str] | None:
-        from relgrid.runtime.http_download import fetch
-
         return fetch(self.url, part, conditions, bool(self.pinned), self.remedy)
 
 

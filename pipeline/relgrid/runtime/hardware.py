@@ -20,7 +20,7 @@ class Hardware:
     half: torch.dtype | None
 
     @classmethod
-    def choose(cls, settings: MachineSettings) -> "Hardware":
+    def choose(cls, settings: MachineSettings) -> Hardware:
         device = devices.choose_device(settings.device)
         if settings.precision == "float32" or device.type == "mps":
             return cls(device, None)

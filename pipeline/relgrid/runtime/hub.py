@@ -57,7 +57,7 @@ def find_model(name: str, revision: str | None = None, flag: str = "--encoder") 
                     reason = "it has no config.json"
                 except errors.LocalEntryNotFoundError:
                     reason = "the hub does not serve it, or cannot be reached"
-                except (OSError, ValueError):
+                except OSError, ValueError:
                     reason = "the hub has no such model or revision, or it is private"
                     break
     raise RelgridError(f"Cannot find the model {name!r}: {reason}. {remedy}")

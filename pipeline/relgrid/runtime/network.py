@@ -24,7 +24,7 @@ def conditions(reply: requests.Response) -> dict[str, str]:
         modified, sent = (reply.headers[name] for name in ("Last-Modified", "Date"))
         # A date cannot show a second change within its own second.
         settled = parsedate_to_datetime(modified) < parsedate_to_datetime(sent)
-    except (KeyError, ValueError, TypeError):
+    except KeyError, ValueError, TypeError:
         return {}
     return {"If-Modified-Since": modified} if settled else {}
 

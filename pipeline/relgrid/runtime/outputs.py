@@ -42,5 +42,5 @@ def _columns(path: Path) -> list[str]:
             return pq.read_schema(path).names
         with path.open(encoding="utf-8") as file:
             return file.readline(1000).strip().split(",")
-    except (pa.ArrowException, UnicodeDecodeError):
+    except pa.ArrowException, UnicodeDecodeError:
         return []

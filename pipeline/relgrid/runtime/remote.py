@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
 from relgrid.errors import RelgridError, Unreachable
@@ -24,7 +24,6 @@ _PACKAGES |= {"abfs": "adlfs", "sftp": "paramiko", "http": "aiohttp", "https": "
 # Each storage library has its own classes for these, and none of them is imported here.
 _TRANSIENT = re.compile("Connect|Timeout|Payload|Incomplete|Streaming|HTTPClientError")
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
-T = TypeVar("T")
 
 
 class Absent(RelgridError):
@@ -46,7 +45,7 @@ class Address:
     def __repr__(self) -> str:
         return without_credentials(self.url)
 
-    def __truediv__(self, name: str) -> "Address":
+    def __truediv__(self, name: str) -> Address:
         """Return the address of a file below this one. A query or a chain's rest stays last."""
         scheme, rest = self.url.split("://", 1)
         start = user.end() - 3 if (user := USER.match(f"://{rest}", 3)) else 0
@@ -60,12 +59,12 @@ class Address:
     def is_http(self) -> bool:
         return self.url.lower().startswith(("http://", "https://"))
 
-    def inside_zip(self) -> "Address":
+    def inside_zip(self) -> Address:
         """Return the address of the top folder in this zip file."""
         url, options = self._url_and_options()
         return Address(f"zip://::{url}", {url.partition("://")[0]: options})
 
-    def call(self, verb: str, action: Callable[[Any, str], T]) -> T:
+    def call[T](self, verb: str, action: Callable[[Any, str], T]) -> T:
         """Return `action(file system, path)`, which is repeated after a transient failure."""
         for attempt in range(ATTEMPTS):
             time.sleep(FIRST_PAUSE * attempt)

@@ -5,25 +5,23 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from contextvars import copy_context
-from typing import TypeVar
 
 from relgrid.runtime.progress import progress_bar
 
-T = TypeVar("T")
-Job = Callable[[], T]
+type Job[T] = Callable[[], T]
 
 
 class Runner:
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
 
-    def one(self, step: str, job: Job[T], name: str | None = None) -> T:
+    def one[T](self, step: str, job: Job[T], name: str | None = None) -> T:
         start = time.perf_counter()
         result = self.run(step, name or step, job)
         self._count(step, start)
         return result
 
-    def many(self, step: str, jobs: Mapping[str, Job[T]], at_once: int) -> list[T]:
+    def many[T](self, step: str, jobs: Mapping[str, Job[T]], at_once: int) -> list[T]:
         """Return the results in order.
 
         Jobs have readable names, and may run in any order or twice.
@@ -44,7 +42,7 @@ class Runner:
         self._count(step, start)
         return [future.result() for future in futures]
 
-    def run(self, step: str, name: str, job: Job[T]) -> T:
+    def run[T](self, step: str, name: str, job: Job[T]) -> T:
         return job()
 
     def progress(self, step: str, total: int) -> AbstractContextManager[Callable[[int], None]]:

@@ -17,9 +17,8 @@ from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _MAIN = f"import gc; gc.set_threshold(100_000); from {__name__} import serve; serve()"
 
@@ -43,12 +42,12 @@ class WorkerProcess:
                 process_group=0,  # Ctrl-C reaches only the parent, which ends the workers.
             )
 
-    def run(self, job: Callable[[], T]) -> T:
+    def run[T](self, job: Callable[[], T]) -> T:
         """Return what the job returns there. Its error is raised, and its notices logged, here."""
         try:
             _send(self.channel, job)
             result, error, notices = pickle.loads(_receive(self.channel))
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise WorkerDied(self.process.wait()) from None
         for notice in notices:
             if log.isEnabledFor(notice.levelno):

@@ -9,14 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from threading import Condition, Thread
-from typing import Self, TypeVar
+from typing import Self
 
 from relgrid.errors import RelgridError
 from relgrid.runtime.cores import usable_cores, usable_memory
 from relgrid.runtime.worker_process import WorkerDied, WorkerProcess
 
-T = TypeVar("T")
-J = TypeVar("J")
 WORKER_MEMORY = 1_000_000_000
 """Bytes that are set aside for each process, beside the graph's files, which they all share."""
 MAX_THREADS = 3
@@ -77,7 +75,7 @@ class Workers:
             worker.stop()
         self._free = [None]
 
-    def run(self, job: Callable[[], T]) -> T:
+    def run[T](self, job: Callable[[], T]) -> T:
         """Return the job's result. The job, and what it returns, must be picklable."""
         try:
             with self._process() as worker:
@@ -101,7 +99,7 @@ class Workers:
             yield
         future.result()
 
-    def stream(self, jobs: Iterable[J], run: Callable[[J], T]) -> Generator[T]:
+    def stream[J, T](self, jobs: Iterable[J], run: Callable[[J], T]) -> Generator[T]:
         """Yield `run(job)` in order, from one thread for each core. Few jobs are held at once.
 
         An error in making a job comes after the results, and errors, of the jobs before it.
@@ -130,7 +128,7 @@ class Workers:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def in_threads(self, jobs: Iterable[J], run: Callable[[J], object]) -> None:
+    def in_threads[J](self, jobs: Iterable[J], run: Callable[[J], object]) -> None:
         """Call `run` on each job, for work that does not hold the GIL."""
         deque(self.stream(jobs, run), maxlen=0)
 

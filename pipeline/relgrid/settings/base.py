@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
@@ -36,9 +36,6 @@ Names = Annotated[list[str], BeforeValidator(_names)]
 Languages = Annotated[list[str], BeforeValidator(_languages)]
 
 
-S = TypeVar("S", bound="Settings")
-
-
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
     may_be_remote: ClassVar[tuple[str, ...]] = ()
@@ -52,11 +49,11 @@ class Settings(BaseModel):
             raise PydanticCustomError("local_path", remedy)
         return value
 
-    def narrowed(self, kind: type[S]) -> S:
+    def narrowed[S: Settings](self, kind: type[S]) -> S:
         """Return one group of these settings, as that group's class."""
         return kind(**self.part(kind))
 
-    def part(self, kind: type["Settings"]) -> dict[str, Any]:
+    def part(self, kind: type[Settings]) -> dict[str, Any]:
         """Return the values of one group of settings, for a cache key or the manifest."""
         return self.model_dump(include=set(kind.model_fields))
 

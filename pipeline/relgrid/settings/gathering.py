@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from relgrid.settings.base import (
-    S,
+    Settings,
     as_texts,
 )
 from relgrid.settings.files import names_config, read_config
@@ -19,7 +19,7 @@ PAPER = {
 }
 
 
-def gather_settings(kind: type[S], given: Mapping[str, Any]) -> S:
+def gather_settings[S: Settings](kind: type[S], given: Mapping[str, Any]) -> S:
     """Return settings from what was given, over any .toml among the inputs, over the preset."""
     values = {name: value for name, value in given.items() if value is not None}
     if "inputs" in values:

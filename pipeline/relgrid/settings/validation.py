@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from relgrid.errors import RelgridError
 from relgrid.settings.base import (
-    S,
     Settings,
 )
 from relgrid.settings.locations import USER
@@ -21,7 +20,7 @@ def only(kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name in kind.model_fields}
 
 
-def validate(kind: type[S], values: Mapping[str, Any], where: str = "") -> S:
+def validate[S: Settings](kind: type[S], values: Mapping[str, Any], where: str = "") -> S:
     try:
         return kind(**values)
     except ValidationError as error:

@@ -176,5 +176,5 @@ def _weights(notes: pa.Array) -> pa.Array:
 def _is_sound(line: bytes) -> bool:
     try:
         return isinstance(json.loads(line.decode().split("\t")[-1]).get("weight", 1), int | float)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return False

@@ -56,7 +56,7 @@ def _read(
             if not headerless and pc.any(pc.equal(cells[roles[0]], header[0])).as_py():
                 raise _Untidy
             write(cells, graph)
-    except (_Untidy, pa.ArrowInvalid):
+    except _Untidy, pa.ArrowInvalid:
         graph.edges.restart()
         graph.labels.restart()
         return False

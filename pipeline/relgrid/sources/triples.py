@@ -20,6 +20,9 @@ from relgrid.sources.kgtk import is_kgtk, read_kgtk
 from relgrid.sources.source import Source
 from relgrid.sources.table_edges import INDUCED, LAYOUT, edge_tables, triple_records
 from relgrid.sources.tidy_tables import read_tidy_edges
+lazy from relgrid.sources.json_graphs import read_kgx_json, read_obo_graphs
+lazy from relgrid.sources.obo import read_obo
+lazy from relgrid.sources.rdf import read_rdf
 
 VERSION = 6
 _RDF = {".ttl": "ttl", ".turtle": "ttl", ".n3": "n3", ".nt": "nt", ".nq": "nq", ".trig": "trig"}
@@ -63,16 +66,10 @@ def _read_graph(path: Path, graph: GraphWriter) -> None:
     """Read a file by its extension and its first lines. A parser is imported when it is needed."""
     extension, head = name_parts(path)[1], head_of(path)
     if extension == ".obo":
-        from relgrid.sources.obo import read_obo
-
         read_obo(path, graph)
     elif extension in _RDF or extension in _XML_OR_TURTLE:
-        from relgrid.sources.rdf import read_rdf
-
         read_rdf(path, graph, _RDF.get(extension) or _owl_syntax(path, head))
     elif extension == ".json" and (key := _JSON_KEY.match(head)):
-        from relgrid.sources.json_graphs import read_kgx_json, read_obo_graphs
-
         (read_obo_graphs if key[1] == "graphs" else read_kgx_json)(path, graph)
     elif extension in DELIMITED and is_kgtk(head):
         read_kgtk(path, graph, head)

@@ -7,6 +7,7 @@ from relgrid.runtime.cache import Cache, read_notes
 from relgrid.runtime.digests import digest, file_digest, folder_digest
 from relgrid.runtime.download import local_copy
 from relgrid.sources.source import Source
+lazy from relgrid.sources.wordnet_export import export
 
 VERSION = 2
 BUILT_IN = Path(__file__).with_name("wordnet-3.0")
@@ -24,8 +25,6 @@ def pull_wordnet(
 ) -> Source:
     def tables_of(path: Path, sha256: str) -> Path:
         def convert(folder: Path) -> dict[str, str]:
-            from relgrid.sources.wordnet_export import export
-
             return export(path, folder) | {"digest": sha256}
 
         return cache.entry("wordnet", digest(VERSION, sha256), convert)

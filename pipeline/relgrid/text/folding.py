@@ -48,5 +48,5 @@ def fold_term(term: str) -> str:
 
 
 @cache
-def _marks_of(language: str) -> "regex.Pattern[str] | None":
+def _marks_of(language: str) -> regex.Pattern[str] | None:
     return _OPTIONAL_MARKS.get(profile(language).scripts[-1])

@@ -52,7 +52,7 @@ class RawRows(NamedTuple):
     """Returns about how many characters a line, cells or record has."""
 
     @classmethod
-    def of_records(cls, records: Iterable[Record]) -> "RawRows":
+    def of_records(cls, records: Iterable[Record]) -> RawRows:
         return cls(((record.row, record) for record in records), _copies, _record_size)
 
 
@@ -134,11 +134,11 @@ class Layout:
         """Return whether `bind_by_content` decides, and not this row, the most like a header."""
         return False
 
-    def bind_by_content(self, path: Path, rows: Sequence[Row]) -> tuple[int, "Header"]:
+    def bind_by_content(self, path: Path, rows: Sequence[Row]) -> tuple[int, Header]:
         """Return the number of the last row above the data, and the roles, from the top rows."""
         raise NotImplementedError
 
-    def bind(self, path: Path, row: int, header: Sequence[str]) -> "Header":
+    def bind(self, path: Path, row: int, header: Sequence[str]) -> Header:
         if missing := self.missing(header):
             found = ", ".join(repr(name[:40]) for name in header[:20]) or "none"
             wanted = " or ".join(map(repr, self.names[missing[0]][:3]))

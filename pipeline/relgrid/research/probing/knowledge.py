@@ -29,7 +29,7 @@ class RelationProbes:
         """Return whether heads tend to have several tails, so that one may be missing."""
         return sum(map(len, self.truths.values())) > 1.2 * len(self.truths)
 
-    def both_ways(self) -> "RelationProbes":
+    def both_ways(self) -> RelationProbes:
         """Return a symmetric relation's probes: each asked once, and true both ways."""
         asked = {frozenset(pair): pair for pair in reversed(self.pairs)}
         true = [(head, tail) for head, tails in self.truths.items() for tail in tails]
@@ -37,12 +37,12 @@ class RelationProbes:
         total = self.total - len(self.pairs) + len(asked)
         return replace(self, pairs=list(asked.values())[::-1], truths=truths, total=total)
 
-    def sample(self, size: int, seed: int) -> "RelationProbes":
+    def sample(self, size: int, seed: int) -> RelationProbes:
         if len(self.pairs) <= size:
             return self
         return replace(self, pairs=random.Random(seed).sample(self.pairs, size))
 
-    def divide(self, held_out: float, seed: int) -> tuple["RelationProbes", "RelationProbes"]:
+    def divide(self, held_out: float, seed: int) -> tuple[RelationProbes, RelationProbes]:
         """Return (to learn from, held out).
 
         No held-out probe is learned by its head, or reversed.

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from relgrid.errors import RelgridError
 from relgrid.inputs.formats.prose import read_sentences, text_files
@@ -20,9 +19,7 @@ from relgrid.settings.base import cache_root
 from relgrid.settings.machine import MachineSettings
 from relgrid.text.languages import ENGLISH
 from relgrid.verbalize.relations import Relation
-
-if TYPE_CHECKING:
-    from relgrid.research.translation.round_trip import RoundTrips
+lazy from relgrid.research.translation.round_trip import RoundTrips
 
 EVIDENCE = "evidence"
 PARAPHRASED_FACTS = 8
@@ -100,9 +97,7 @@ class PromptPool:
         return found
 
     @cached_property
-    def _round_trips(self) -> "RoundTrips":
-        from relgrid.research.translation.round_trip import RoundTrips
-
+    def _round_trips(self) -> RoundTrips:
         machine = self.settings.part(MachineSettings)
         chosen = TranslateSettings(**machine, model=self.settings.translator, scorer=self.scorer)
         return RoundTrips(chosen, Cache(cache_root(chosen.cache)), "--translator")

@@ -66,7 +66,7 @@ class ProbeRanker:
         logits[tuple(torch.tensor(cells).T)] = -torch.inf
         return logits
 
-    def baseline(self, seen: "ProbeRanker") -> Array:
+    def baseline(self, seen: ProbeRanker) -> Array:
         """Return the ranks by how often each tail occurs in `seen`."""
         counts = Counter(tail for _, tail in seen.pairs).most_common()
         place = {tail: number for number, (tail, _) in enumerate(counts)}

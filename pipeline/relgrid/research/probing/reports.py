@@ -75,7 +75,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
         "  ".join(
-            [row[0].ljust(widths[0]), *map(str.rjust, row[1:-1], widths[1:]), row[-1]]
+            [row[0].ljust(widths[0]), *map(str.rjust, row[1:-1], widths[1:], strict=False), row[-1]]
         ).rstrip()
         for row in cells
     )

@@ -27,7 +27,7 @@ class BertScore:
         scores: list[float] = []
         for start in range(0, len(first), batch_size):
             a, b = (self._states(texts[start : start + batch_size]) for texts in (first, second))
-            scores += map(greedy_f1, a, b)
+            scores += map(greedy_f1, a, b, strict=True)
         return scores
 
     def _states(self, texts: Sequence[str]) -> list[Tensor]:

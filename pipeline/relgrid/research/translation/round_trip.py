@@ -65,7 +65,7 @@ class RoundTrips:
             with memory_advice("Pass a smaller --batch-size, or a smaller --model."):
                 there = self._translate(texts, self._translate.direction(source, target), size)
                 back = self._translate(there, self._translate.direction(target, source), size)
-                return list(map(Trip, there, back, self._score(texts, back, size)))
+                return list(map(Trip, there, back, self._score(texts, back, size), strict=True))
 
         models = self.model.revision, self.scorer.revision, self.settings.precision
         entry = self.cache.entry(

@@ -10,7 +10,7 @@ from relgrid.text.tokens import QUESTION_END
 KEPT_WORDS = {"hypothesis-only": 0, "last-four-tokens": QUESTION_END}
 
 
-def examples_of(split: Split, reads: str) -> "Split | list[Example]":
+def examples_of(split: Split, reads: str) -> Split | list[Example]:
     if reads not in KEPT_WORDS:
         return split
     tables = {file: _cut(split.store.read(file), KEPT_WORDS[reads]) for file in split.files}

@@ -124,7 +124,8 @@ def markdown(results: pd.DataFrame, headline: str) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         lines += [f"{_plain(backbone)}, {100 * fraction:g}% of the training pairs", ""]
-        lines += [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows] + [""]
+        padded = (map(str.ljust, row, widths, strict=True) for row in rows)
+        lines += [f"| {' | '.join(row)} |" for row in padded] + [""]
     seeds = results.seeds.iloc[0]
     what = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
     lines.append(

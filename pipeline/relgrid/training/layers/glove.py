@@ -40,7 +40,7 @@ def read_word_vectors(path: Path) -> pa.Table:
                     problem = f"it is not a word and {size or 'its'} numbers. Mend or delete it."
                     raise row_error(path, row, problem)
                 vectors.setdefault(" ".join(fields[:-size]), vector)
-    except (UnicodeDecodeError, OSError, EOFError, zlib.error):
+    except UnicodeDecodeError, OSError, EOFError, zlib.error:
         vectors.clear()
     if not vectors:
         raise RelgridError(

@@ -74,7 +74,7 @@ class Model(Classifier):
         batch = {**batch, "link_vectors": self.links(batch)}
         masks = [batch[f"{side}_mask"] for side in SIDES]
         words = _with_matches(batch["premise_words"], batch["hypothesis_words"])
-        p, h = map(self.encoder, map(self.dropout, words), masks)
+        p, h = map(self.encoder, map(self.dropout, words), masks, strict=True)
         r_p, r_h = self.sentences(batch) if self.sentences else (p[:, 0, :0],) * 2
         scores = self.similarity(p, h, r_p, r_h) + self.link_bias(batch)[..., 0]
         to_h, to_p = _attention(scores, masks[1]), _attention(scores.mT, masks[0])

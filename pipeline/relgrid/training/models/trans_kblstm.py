@@ -60,7 +60,7 @@ class Model(Classifier):
     def forward(self, batch: Batch) -> Output:
         batch = {**batch, "link_vectors": self.links(batch)}
         masks = [batch[f"{side}_mask"] for side in SIDES]
-        p, h = map(self.encoder, self._word_vectors(batch), masks)
+        p, h = map(self.encoder, self._word_vectors(batch), masks, strict=True)
         attended = self.attention(p, h, batch)
         pooled = self.backbone(batch)
         features = [pooled]

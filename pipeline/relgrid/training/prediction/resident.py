@@ -27,7 +27,7 @@ _SAMPLE = "Two dogs ran.", "3 animals were running."
 """Answered while loading, so that the first caller does not wait for tables and kernels."""
 
 
-def load(run: str | os.PathLike[str], **settings: Any) -> "Predictor":
+def load(run: str | os.PathLike[str], **settings: Any) -> Predictor:
     """Return the run as a function from a list of pairs to a list of answers.
 
     The settings are device, precision, cache, encoder, batch_size and trust_remote_code.
@@ -105,7 +105,7 @@ class Predictor:
             weighed: Iterable[list[Any]] = [[]] * len(some)
             if output.link_weights is not None:
                 weighed = weighed_links(some, batch["link_number"], output.link_weights)
-            links += map(_with_unweighed, weighed, some)
+            links += map(_with_unweighed, weighed, some, strict=True)
         return torch.cat(logits), links
 
 

@@ -55,7 +55,7 @@ def load_checkpoint(path: Path, optimizer: Optimizer) -> tuple[Progress, Weights
             for key in file.keys():  # noqa: SIM118 (it is no mapping)
                 group, _, name = key.partition("/")
                 groups[group][name] = file.get_tensor(key).clone()
-    except (SafetensorError, ValueError, TypeError, KeyError):
+    except SafetensorError, ValueError, TypeError, KeyError:
         raise RelgridError(f"{path} is damaged. Pass --overwrite to start again.") from None
     state = {int(group): members for group, members in groups.items() if group.isdigit()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})

@@ -6,7 +6,7 @@ from pathlib import Path
 from relgrid.bundle import reader
 from relgrid.errors import RelgridError
 from relgrid.settings.applicability import check_all_used
-from relgrid.settings.base import S, cache_root
+from relgrid.settings.base import Settings, cache_root
 from relgrid.settings.links import LanguageSettings
 from relgrid.settings.training import TrainSettings
 from relgrid.settings.validation import only
@@ -33,7 +33,7 @@ def resolve_training(asked: TrainSettings) -> TrainJob:
     return TrainJob(fitted_to(asked, bundle), bundle, out)
 
 
-def fitted_to(settings: S, bundle: reader.Bundle) -> S:
+def fitted_to[S: Settings](settings: S, bundle: reader.Bundle) -> S:
     """Return the settings with the bundle's defaults: its languages' backbone, its one split."""
     update = {}
     if is_foreign(bundle) and "backbone" not in settings.model_fields_set:
