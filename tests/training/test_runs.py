@@ -49,7 +49,7 @@ def test_the_commands_from_training_to_predicting(task, command, write, tmp_path
     (link,) = relgrid.open(task.bundle)["test"][0].links
     first = json.loads(command("predict", run, new, "--json"))[0]
     assert first["prediction"] in NLI and first["links"][0]["sentence"] == link.sentence
-    assert 0 < first["links"][0]["weight"] <= 1
+    assert 0.999 < first["links"][0]["weight"] <= 1
     shown = command("predict", run, new)
     assert link.sentence in shown and "Accuracy on new" in shown and "\x1b" not in shown
     for _ in range(2):

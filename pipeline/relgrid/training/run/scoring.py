@@ -96,7 +96,7 @@ def weighed_links(
         heaviest: dict[tuple[str, ...], float] = {}
         for link, weight in zip(links, totals, strict=False):
             texts = tuple(getattr(link, name) for name in LINK_TEXTS)
-            heaviest[texts] = max(weight, heaviest.get(texts, 0))
+            heaviest[texts] = max(min(weight, 1), heaviest.get(texts, 0))  # Rounding can pass 1.
         yield [
             dict(zip(LINK_TEXTS, texts, strict=True), weight=weight)
             for texts, weight in sorted(heaviest.items(), key=lambda item: -item[1])
