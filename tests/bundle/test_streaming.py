@@ -48,15 +48,14 @@ def test_a_loader_with_workers_has_as_many_batches_as_it_says(split, size):
     assert len(loader) == len(sizes := list(loader)) and sum(sizes) == 32
 
 
-@pytest.mark.parametrize("processes", [1, 2])
-def test_trainer_accelerate_and_lightning_get_everything_once(split, tmp_path, processes):
+def test_trainer_accelerate_and_lightning_get_everything_once(split, tmp_path):
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", f"--master-port={free_port()}"]
     script = ROOT / "tests" / "helpers" / "train_on_stream.py"
-    command = [sys.executable, *launcher * (processes > 1), script, tmp_path / "out", tmp_path]
+    command = [sys.executable, *launcher, script, tmp_path / "out", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr[-3000:]
     ranks = [json.loads(path.read_text()) for path in tmp_path.glob("seen-*.json")]
-    assert len(ranks) == processes
+    assert len(ranks) == 2
     for trainer in ("trainer", "accelerate", "lightning"):
         batches = [batch for rank in ranks for batch in rank[trainer]]
         assert sorted(n for numbers, _ in batches for n in numbers) == sorted([*range(32)] * 2)

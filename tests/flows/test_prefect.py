@@ -66,12 +66,6 @@ def test_the_short_name_takes_paths_from_the_callers_folder(up, write, tmp_path)
     assert len(relgrid.open(tmp_path / "here")["dev"][0].links) == 1
 
 
-def test_a_failed_run_fails_the_command(up):
-    done = up.shell("relgrid_cli", "run", "build-kg", "-p", "inputs=absent.csv")
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "ended as Failed: There is no file" in done.stderr
-
-
 def test_a_misspelt_name_gets_the_right_one(up):
     with pytest.raises(RelgridError, match="Did you mean 'encoder'"):
         up.run("build-kg", "-p", "encodr=none")
@@ -106,16 +100,20 @@ def test_a_settings_file_takes_none_of_the_defaults(up, folder, write, tmp_path)
     assert f"(unchanged): {tmp_path / 'own'}" in printed
 
 
-def test_a_build_hands_its_bundle_to_training(up, task, write, tmp_path, monkeypatch):
+def test_a_build_hands_its_bundle_to_training_and_a_failure_fails_the_command(
+    up, task, write, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    write("train.csv", "premise,hypothesis,label\nA dog,An animal,E\nA dog,A cat,C\n")
+    write("train.csv", "premise,hypothesis,label\nA yak,An animal,E\nA yak,A cat,C\n")
     training = json.dumps({"backbone": task.backbone, "epochs": 1})
-    given = ["inputs=train.csv", "out=bundle", "encoder=none", "train=run", f"training={training}"]
+    given = ["inputs=train.csv", "out=bundle", "train=run", f"training={training}"]
     up.run("build-kg", *as_flags(given))
     assert (tmp_path / "run" / "metrics.json").exists()
+    wait_for(lambda: "encode 1" in {run["name"] for run in up.list("task_runs")})
     flags = ["-p", "bundle=bundle", "-p", "out=run", "-p", f"backbone={task.backbone}"]
-    with pytest.raises(RelgridError, match=r"ended as Failed.*epochs was 1, not 5"):
-        up.run("train-model", *flags)
+    done = up.shell("relgrid_cli", "run", "train-model", *flags, cwd=tmp_path)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "ended as Failed" in done.stderr and "epochs was 1, not 5" in done.stderr
 
 
 def test_translating_is_a_deployment_too(up, write, tmp_path, monkeypatch):

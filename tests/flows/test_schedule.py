@@ -8,7 +8,6 @@ import requests
 import relgrid
 from relgrid import RelgridError
 from relgrid.runtime.locks import locked
-from tests.helpers.corpus import MINI
 from tests.helpers.prefect_server import Up
 from tests.helpers.processes import alive, wait_for
 from tests.helpers.servers import FileServer
@@ -24,7 +23,7 @@ cache = "cache"
 conceptnet = "none"
 wordnet = "none"
 triples = "{url}/graph.csv"
-encoder = "{encoder}"
+encoder = "none"
 schedule = "{schedule}"
 """
 
@@ -56,14 +55,14 @@ def source():
         yield running
 
 
-def configure(folder, source, schedule, encoder=MINI):
+def configure(folder, source, schedule):
     path = folder / "relgrid.toml"
-    path.write_text(CONFIG.format(url=source.url, schedule=schedule, encoder=encoder))
+    path.write_text(CONFIG.format(url=source.url, schedule=schedule))
     return path
 
 
 def test_a_failed_refresh_shows_as_failed_and_a_passing_fault_is_retried(up, folder, source):
-    config = configure(folder, source, "none", "none")
+    config = configure(folder, source, "none")
     with up.running(folder / "runner.log", config, "--api", up.api):
         source.faults = [503] * 4
         up.run("refresh-cache")
@@ -90,10 +89,9 @@ def test_the_schedule_picks_up_a_changed_source(up, folder, source):
             pause=1,
         )[0]
     assert run["state_type"] == "COMPLETED"
-    assert "2 vectors (1 newly encoded)" in run["state"]["message"]
+    assert "2 triples" in run["state"]["message"]
     assert relgrid.open(folder / "out")["dev"][1].links
-    wait_for(lambda: "encode 1" in {task["name"] for task in up.list("task_runs")})
-    assert {"progress", "markdown"} <= {artifact["type"] for artifact in up.list("artifacts")}
+    wait_for(lambda: {"progress", "markdown"} <= {found["type"] for found in up.list("artifacts")})
 
 
 def test_the_password_is_needed(up):
@@ -103,7 +101,7 @@ def test_the_password_is_needed(up):
 
 
 def test_a_restart_clears_up_after_a_killed_runner(up, folder, source, monkeypatch):
-    config = configure(folder, source, "0 3 * * 1", "none")
+    config = configure(folder, source, "0 3 * * 1")
     stuck = folder / "stuck.csv"
     stuck.write_text("premise,hypothesis\nA dog,An animal\n")
     with (
@@ -126,7 +124,7 @@ def test_a_restart_clears_up_after_a_killed_runner(up, folder, source, monkeypat
         up.run("train-model")
     refresh = next(d for d in up.list("deployments") if d["name"] == "refresh-cache")
     assert refresh["schedules"]
-    configure(folder, source, "none", "none")
+    configure(folder, source, "none")
     with up.running(folder / "runner.log", config, "--api", up.api):
         assert not any(deployment["schedules"] for deployment in up.list("deployments"))
         states = {found["id"]: found["state_type"] for found in up.list("flow_runs")}
@@ -135,7 +133,7 @@ def test_a_restart_clears_up_after_a_killed_runner(up, folder, source, monkeypat
 
 
 def test_only_the_latest_missed_refresh_runs(up, folder, source):
-    config = configure(folder, source, "* * * * * */2", "none")
+    config = configure(folder, source, "* * * * * */2")
 
     def waiting():
         now = datetime.now(UTC).isoformat()
@@ -151,7 +149,7 @@ def test_only_the_latest_missed_refresh_runs(up, folder, source):
         for process in [runner, *runner.children(recursive=True)]:
             process.kill()
         runner.wait()
-    configure(folder, source, "0 3 * * 1", "none")
+    configure(folder, source, "0 3 * * 1")
     with up.running(folder / "runner.log", config, "--api", up.api):
         left = {run["id"] for run in up.list("flow_runs")} & {run["id"] for run in missed}
     assert len(left) <= 1
@@ -160,7 +158,7 @@ def test_only_the_latest_missed_refresh_runs(up, folder, source):
 def test_a_sources_password_is_in_no_parameter(up, folder, source):
     source.files["/graph.csv?token=hunter2"] = GRAPH
     url = source.url.replace("//", "//me:hunter2@") + "/graph.csv?token=hunter2"
-    config = configure(folder, source, "none", "none")
+    config = configure(folder, source, "none")
     config.write_text(config.read_text().replace(f"{source.url}/graph.csv", url))
     prefect_run = ["prefect", "deployment", "run", "build-kg/build-kg", "--watch"]
     with up.running(folder / "runner.log", config, "--api", up.api):

@@ -181,7 +181,7 @@ def test_induced_pairs_reach_a_bundle_marked_as_such(data, write, build, command
         "c.csv", "head,tail\nFinland,Finnish\nFinnish,Finland\nHungary,\nItaly,Italian\n"
     )
     flags = ["--relations", name, "--model", SMALL, "--template", "[X] speaks [Y]"]
-    flags += ["--candidates", candidates, "--out", out, "--json"]
+    flags += ["--candidates", candidates, "--out", out, "--epochs", 2, "--json"]
     found = json.loads(command("induce", data / "probing" / "questions-words.txt", *flags))
     report = found["relations"][name]
     assert (report["training_pairs"], report["true_pairs"], report["candidates"]) == (31, 10, 3)
