@@ -1,7 +1,7 @@
 """Whether links inside a transformer change its answers: python -m benchmarks.evidence
 
 It builds each data set's bundle and trains the plain transformer, the linked one, its controls and
-its ablations. That takes minutes on a GPU and days on one CPU core, and the options choose a part.
+its ablations. That takes days on one CPU core, and the options choose a part.
 A stopped study resumes.
 """
 
