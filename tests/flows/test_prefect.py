@@ -104,7 +104,7 @@ def test_a_build_hands_its_bundle_to_training_and_a_failure_fails_the_command(
     up, task, write, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    write("train.csv", "premise,hypothesis,label\nA yak,An animal,E\nA yak,A cat,C\n")
+    write("train.csv", "premise,hypothesis,label\nA sparrow,A bird,E\nA sparrow,A cat,C\n")
     training = json.dumps({"backbone": task.backbone, "epochs": 1})
     given = ["inputs=train.csv", "out=bundle", "train=run", f"training={training}"]
     up.run("build-kg", *as_flags(given))
