@@ -114,11 +114,7 @@ def test_a_small_call_and_float32_calibrate_nothing(encoder, monkeypatch, precis
 
 
 @pytest.mark.slow
-def test_mpnet_texts_with_a_period_stay_in_float32(encoder, loaded, monkeypatch):
+def test_mpnet_is_not_rounded(encoder, loaded, monkeypatch):
     config = encoder.plain.config | {"model_type": "mpnet"}
     monkeypatch.setattr(encoder, "plain", encoder.plain._replace(config=config))
-    vectors = encoder.encode(["fargo is part of u.s.", *TEXTS])
-    np.testing.assert_array_equal(
-        vectors[:1], encoder._encode_in_float32(["fargo is part of u.s."])
-    )
-    assert 0.999 < cosines(vectors[1:], loaded[1]).min() < 0.99999
+    np.testing.assert_array_equal(encoder.encode(TEXTS), loaded[1])

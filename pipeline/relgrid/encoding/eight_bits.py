@@ -30,8 +30,10 @@ log = logging.getLogger("relgrid")
 
 
 def can_speed_up(config: Config) -> bool:
+    """Rounding tips a few of MPNet's vectors below a cosine of 0.999, too few for a sample."""
     widths = config["hidden_size"], config["intermediate_size"]
-    return has_fast_eight_bits() and not any(width % BLOCK for width in widths)
+    fits = config["model_type"] != "mpnet" and not any(width % BLOCK for width in widths)
+    return fits and has_fast_eight_bits()
 
 
 def accurate_model(

@@ -79,30 +79,23 @@ class Encoder:
         column = as_arrow(texts)
         if self.network is None:
             return self._encode_in_float32(column).astype(vector_type, copy=False)
-        is_sure = self._may_round(column)
-        sure = column if is_sure is None else column.filter(is_sure)
-        network = self._in_eight_bits(sure) or self.network
-        if is_sure is None or (network is self.network and self.path.startswith("float32")):
-            vectors = self._encode_with(network, column, vector_type)
-        else:
+        if self._needs_float32_for_periods():
+            is_sure = pc.invert(pc.match_substring(column, "."))
             vectors = np.empty((len(column), self.dimension), vector_type)
             vectors[:, 0] = np.nan
-            vectors[np.asarray(is_sure)] = self._encode_with(network, sure, vector_type)
+            sure = self._encode_with(self.network, column.filter(is_sure), vector_type)
+            vectors[np.asarray(is_sure)] = sure
+        else:
+            network = self._in_eight_bits(column) or self.network
+            vectors = self._encode_with(network, column, vector_type)
         if len(rest := np.flatnonzero(np.isnan(vectors[:, 0]))):
             vectors[rest] = self._encode_in_float32(column.take(rest))
         return vectors
 
-    def _may_round(self, texts: pa.Array) -> pa.Array | None:
-        """Return which texts may be encoded in fewer than 32 bits, or None if all may.
-
-        To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it.
-        """
-        kind = (
-            self.plain.config["model_type"]
-            if self.plain
-            else self.stock[0].auto_model.config.model_type
-        )
-        return pc.invert(pc.match_substring(texts, ".")) if kind == "mpnet" else None
+    def _needs_float32_for_periods(self) -> bool:
+        """To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it."""
+        config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
+        return config["model_type"] == "mpnet" and not self.path.startswith("float32")
 
     def _in_eight_bits(self, texts: pa.Array) -> States | None:
         """Return a network with 8-bit products, if one is faster and accurate for the texts."""
