@@ -26,7 +26,7 @@ from relgrid.settings.encoder import EncoderSettings
 
 MODELS = {
     "sentence-transformers/all-MiniLM-L6-v2": (16_384, 1_536),
-    "sentence-transformers/all-mpnet-base-v2": (8_192, 384),
+    "sentence-transformers/all-mpnet-base-v2": (2_048, 384),
 }
 """With the sentences that relgrid encodes in one call, and how many of them the peers encode."""
 PEERS = Path(os.environ.get("RELGRID_PEERS", ROOT / "build" / "peers")) / "bin" / "python"
