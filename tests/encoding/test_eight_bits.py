@@ -9,6 +9,7 @@ import torch
 from relgrid.encoding import eight_bits
 from relgrid.encoding.eight_bit_kernels import EightBitProduct, _rounded
 from relgrid.encoding.encoder import Encoder
+from relgrid.encoding.fused import FusedModel
 from relgrid.encoding.kernels import CPU
 from relgrid.encoding.networks import cosines
 from relgrid.runtime.hub import find_model
@@ -118,3 +119,17 @@ def test_mpnet_is_not_rounded(encoder, loaded, monkeypatch):
     config = encoder.plain.config | {"model_type": "mpnet"}
     monkeypatch.setattr(encoder, "plain", encoder.plain._replace(config=config))
     np.testing.assert_array_equal(encoder.encode(TEXTS), loaded[1])
+
+
+@pytest.mark.slow
+def test_mpnet_texts_with_a_period_stay_in_float32(encoder, monkeypatch):
+    plain, text = encoder.plain, "fargo is part of u.s."
+    half = FusedModel(plain.config, plain.weights, torch.float32, CPU)
+    half.layers.pop()  # It stands in for 16 bits, which not every CPU has.
+    config = plain.config | {"model_type": "mpnet"}
+    changes = {"plain": plain._replace(config=config), "path": "bfloat16, fused", "network": half}
+    for name, value in changes.items():
+        monkeypatch.setattr(encoder, name, value)
+    vectors = encoder.encode([text, TEXTS[0]])
+    np.testing.assert_array_equal(vectors[:1], encoder._encode_in_float32([text]))
+    assert not np.allclose(vectors[1:], encoder._encode_in_float32(TEXTS[:1]), atol=1e-3)

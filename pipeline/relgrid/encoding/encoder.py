@@ -94,8 +94,9 @@ class Encoder:
 
     def _needs_float32_for_periods(self) -> bool:
         """To MPNet the last stop of "u.s." may or may not end a sentence: 16 bits can tip it."""
-        config = self.plain.config if self.plain else self.stock[0].auto_model.config.to_dict()
-        return config["model_type"] == "mpnet" and not self.path.startswith("float32")
+        plain = self.plain
+        kind = plain.config["model_type"] if plain else self.stock[0].auto_model.config.model_type
+        return kind == "mpnet" and not self.path.startswith("float32")
 
     def _in_eight_bits(self, texts: pa.Array) -> States | None:
         """Return a network with 8-bit products, if one is faster and accurate for the texts."""
