@@ -178,6 +178,13 @@ def test_a_served_call_of_several_lengths_takes_one_pass(name, monkeypatch):
     assert served.encode([]).shape == (0, served.dimension)
 
 
+def test_a_served_encoder_gives_the_exact_vectors_with_16_bit_weights():
+    served = Encoder(find_model(MINI), EncoderSettings(), "cpu", is_repeatable=False)
+    exact = Encoder(find_model(MINI), EncoderSettings(precision="float32"), "cpu")
+    assert "16" in served.path
+    assert lowest_cosine(served.encode(ODD), exact.encode(ODD)) >= 0.999
+
+
 def test_an_overflow_is_computed_again_in_full_precision(encoder, monkeypatch):
     expected, network = encoder.encode(ODD), encoder.network
     monkeypatch.setattr(encoder, "network", lambda ids: network(ids) * torch.inf)

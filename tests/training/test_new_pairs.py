@@ -65,14 +65,24 @@ def test_a_loaded_run_answers_as_predict_does(model, demo, train):
     assert answer([]) == []
 
 
-@pytest.mark.parametrize("kind", ["roberta", "mpnet", "deberta", "deberta-v2", "modernbert"])
-def test_each_architecture_is_served_as_it_was_scored(kind, task, train, tmp_path):
-    backbone = tiny_backbone(tmp_path / kind, kind, initializer_range=0.3)
-    run = train(backbone=backbone, model="linked-transformer", dev_split="none").out
+@pytest.mark.parametrize(
+    ("kind", "model"),
+    [
+        ("bert", "transformer"),
+        *(
+            (kind, "linked-transformer")
+            for kind in ("bert", "roberta", "mpnet", "deberta", "deberta-v2", "modernbert")
+        ),
+    ],
+)
+def test_each_architecture_is_served_as_it_was_scored(kind, model, task, train, tmp_path):
+    backbone = tiny_backbone(tmp_path / kind, kind, initializer_range=0.3, num_hidden_layers=2)
+    run = train(backbone=backbone, model=model, dev_split="none").out
     pairs, expected = task.splits["dev"], shares(run)[:12]
     assert np.ptp(expected, axis=0).max() > 0.001
+    padded = [*zip(pairs.premise, pairs.hypothesis, strict=True), ("we saw " * 20, "a")]
     for precision, tolerance in (("float32", 1e-5), ("auto", 0.02)):
-        found = pd.DataFrame(relgrid.load(run, precision=precision)(pairs))
+        found = pd.DataFrame(relgrid.load(run, precision=precision)(padded)[:-1])
         np.testing.assert_allclose(shares(found), expected, atol=tolerance)
 
 

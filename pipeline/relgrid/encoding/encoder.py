@@ -17,7 +17,7 @@ from relgrid.encoding import eight_bits, fused
 from relgrid.encoding.batches import Texts, as_arrow
 from relgrid.encoding.eight_bits import States
 from relgrid.encoding.engine import ComputeTogether, Engine, raise_unless_out_of_memory
-from relgrid.encoding.kernels import Kernels, kernels_for
+from relgrid.encoding.kernels import Kernels, few_token_kernels, kernels_for
 from relgrid.encoding.networks import Network, first_accurate, networks, number_types
 from relgrid.encoding.plain import PlainModel, read_plain
 from relgrid.errors import RelgridError
@@ -53,7 +53,7 @@ class Encoder:
 
         Without `is_repeatable` a small call is faster, but its rounding depends on the cores.
         """
-        self.model, self.settings = model, settings
+        self.model, self.settings, self.is_repeatable = model, settings, is_repeatable
         self.device, self.stock_batch = devices.choose_device(device or settings.device), 256
         kernels, self._stock_lock = kernels_for(self.device), threading.Lock()
         self.plain = read_plain(model) if kernels else None
@@ -126,6 +126,10 @@ class Encoder:
             for name, dtype in number_types(self.device, self.settings.precision).items()
         ]
         self.exact = fusing[-1][1]
+        quick = few_token_kernels(self.device, self.settings.precision)
+        if quick and not self.is_repeatable:
+            model = fused.FusedModel(plain.config, weights, torch.float32, quick)
+            fusing.insert(0, ("float16 weights, fused", model))
         return self._first_accurate(fusing, self._encode_in_float32(_SAMPLES))
 
     def _of_stock(self) -> tuple[str, Network] | None:

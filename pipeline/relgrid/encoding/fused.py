@@ -42,7 +42,7 @@ class FusedModel:
     ) -> None:
         self.config, self.weights, self.dtype = config, weights, dtype
         self.layers = [
-            _Layer(config, _under(weights, f"encoder.layer.{number}."), dtype, kernels)
+            Layer(config, _under(weights, f"encoder.layer.{number}."), dtype, kernels)
             for number in range(config["num_hidden_layers"])
         ]
 
@@ -120,7 +120,7 @@ class _Norm:
         return layer_norm(x, self.scale.shape, self.scale, self.shift, self.epsilon)
 
 
-class _Layer:
+class Layer:
     def __init__(
         self, config: Config, weights: Weights, dtype: torch.dtype, kernels: Kernels
     ) -> None:

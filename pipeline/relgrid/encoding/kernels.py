@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from relgrid.runtime.devices import half_type
+
 CPU_BATCH_TOKENS = 1024
 
 
@@ -34,6 +36,18 @@ def kernels_for(device: torch.device) -> Kernels | None:
     return CPU if device.type == "cpu" and torch.backends.mkldnn.is_available() else None
 
 
+def few_token_kernels(device: torch.device, precision: str) -> Kernels | None:
+    """Return kernels that are faster for a few dozen tokens, where there are such.
+
+    Such a call mostly waits for its weights. These keep them in float16, and compute in float32.
+    """
+    has_fbgemm = torch.backends.quantized.engine in ("x86", "fbgemm")
+    fits = has_fbgemm and hasattr(torch.ops.quantized, "linear_prepack_fp16")
+    if fits and precision == "auto" and device.type == "cpu" and not half_type(device):
+        return CPU._replace(product=_HalfWeightProduct)
+    return None
+
+
 class OneDnnProduct:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, CPU_BATCH_TOKENS)
@@ -47,6 +61,20 @@ class OneDnnProduct:
 
     def plus(self, x: Tensor, residual: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise.binary(x, residual, self.weight, self.bias, "add")
+
+
+class _HalfWeightProduct:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16(x, self.packed)
+
+    def then_gelu(self, x: Tensor) -> Tensor:
+        return functional.gelu(self(x))
+
+    def plus(self, x: Tensor, residual: Tensor) -> Tensor:
+        return self(x).add_(residual)
 
 
 def _attend_by_products(qkv: Tensor, bias: Tensor | None) -> Tensor:
@@ -77,11 +105,12 @@ class _CublasProduct:
         return self(x).add_(residual)
 
 
-def _attend_fused(qkv: Tensor, bias: Tensor | None) -> Tensor:
+def attend_fused(qkv: Tensor, bias: Tensor | None) -> Tensor:
+    """Attend in one kernel. The bias may also be a padded batch's mask, with that axis first."""
     q, k, v = qkv.permute(3, 1, 2, 0, 4)
-    mask = None if bias is None else bias[None].contiguous()
+    mask = None if bias is None else bias.reshape(-1, *bias.shape[-3:]).contiguous()
     return functional.scaled_dot_product_attention(q, k, v, mask, scale=1).permute(2, 0, 1, 3)
 
 
 CPU = Kernels(OneDnnProduct, _attend_by_products)
-CUDA = Kernels(_CublasProduct, _attend_fused)
+CUDA = Kernels(_CublasProduct, attend_fused)

@@ -11,7 +11,9 @@ import torch
 
 from relgrid.building.new_pairs import resident_linker
 from relgrid.bundle.example import Example
+from relgrid.bundle.link import Link
 from relgrid.bundle.reader import Bundle
+from relgrid.encoding.kernels import few_token_kernels
 from relgrid.errors import RelgridError
 from relgrid.runtime.hardware import Hardware
 from relgrid.settings.gathering import gather_settings
@@ -41,7 +43,8 @@ class Predictor:
     def __init__(self, run: Path, settings: LoadSettings) -> None:
         record = read_record(run)
         self.hardware, self.batch_size = Hardware.choose(settings), settings.batch_size
-        self.model = for_inference(open_model(run, record, settings), self.hardware)
+        kernels = few_token_kernels(self.hardware.device, settings.precision)
+        self.model = for_inference(open_model(run, record, settings), self.hardware, kernels)
         reads_facts = self.model.facts and (self.model.facts.retrieved or self.model.facts.gold)
         if reads_facts or record["settings"].get("reads", "all") != "all":
             raise RelgridError(
@@ -102,17 +105,18 @@ class Predictor:
                 batch = self.collate(some)
                 output = self.model(self.hardware.place(batch))
             logits.append(output.logits.float().cpu())
+            of_examples = [example.links for example in some]
             weighed: Iterable[list[Any]] = [[]] * len(some)
             if output.link_weights is not None:
-                weighed = weighed_links(some, batch["link_number"], output.link_weights)
-            links += map(_with_unweighed, weighed, some, strict=True)
+                weighed = weighed_links(of_examples, batch["link_number"], output.link_weights)
+            links += map(_with_unweighed, weighed, of_examples, strict=True)
         return torch.cat(logits), links
 
 
-def _with_unweighed(weighed: list[dict[str, Any]], example: Example) -> list[dict[str, Any]]:
+def _with_unweighed(weighed: list[dict[str, Any]], links: list[Link]) -> list[dict[str, Any]]:
     """Return the weighed links, then the pair's others by their score, with a weight of 0."""
     listed = {tuple(link[name] for name in LINK_TEXTS): link for link in weighed}
-    for link in sorted(example.links, key=lambda link: -link.score):
+    for link in sorted(links, key=lambda link: -link.score):
         texts = {name: getattr(link, name) for name in LINK_TEXTS}
         listed.setdefault(tuple(texts.values()), texts | {"weight": 0.0})
     return list(listed.values())

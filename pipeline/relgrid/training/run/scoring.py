@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from relgrid.arrays import Array
 from relgrid.bundle.example import Example
+from relgrid.bundle.link import Link
 from relgrid.runtime.hardware import Hardware
 from relgrid.runtime.progress import progress_bar
 from relgrid.text.languages import ENGLISH
@@ -52,9 +53,8 @@ def score(
     for places, batch, output in outputs(model, pairs, hardware, batch_size):
         logits[places] = output.logits.float().cpu()
         if top_links and output.link_weights is not None:
-            weighed = weighed_links(
-                pairs.examples(places), batch["link_number"], output.link_weights
-            )
+            of_examples = [example.links for example in pairs.examples(places)]
+            weighed = weighed_links(of_examples, batch["link_number"], output.link_weights)
             for place, found in zip(places.tolist(), weighed, strict=True):
                 links[place] = found[:top_links]
     examples = pairs.examples(np.arange(len(pairs)))
@@ -82,13 +82,12 @@ def _language(example: Example) -> str:
 
 
 def weighed_links(
-    examples: Sequence[Example], numbers: Tensor, weights: Tensor
+    of_examples: Sequence[list[Link]], numbers: Tensor, weights: Tensor
 ) -> Iterator[list[dict[str, Any]]]:
     """Yield each example's links, the heaviest first.
 
     Words that recur with one link are listed once.
     """
-    of_examples = [example.links for example in examples]
     totals = iter(
         np.bincount(numbers, weights.float().cpu(), minlength=sum(map(len, of_examples))).tolist()
     )
