@@ -58,7 +58,9 @@ def test_only_the_links_solve_the_relation_task(task, tmp_path):
     assert (found.prediction == splits["test"].label[:30]).mean() >= 0.9
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "electra", "gpt2"])
+@pytest.mark.parametrize(
+    "kind", ["bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra", "gpt2"]
+)
 def test_training_starts_from_the_backbones_own_answers(task, train, tmp_path, kind):
     backbone = tiny_backbone(tmp_path / kind, kind, ["CONTRADICTION", "ENTAILMENT", "NEUTRAL"])
     run = train(backbone=backbone, epochs=0).out

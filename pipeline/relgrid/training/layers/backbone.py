@@ -19,6 +19,7 @@ from relgrid.runtime.hub import Pretrained
 from relgrid.runtime.model_loading import loading, quietly
 from relgrid.settings.training import TrainSettings
 
+_READ_FIRST_POSITION = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 log = logging.getLogger("relgrid")
 
 
@@ -48,6 +49,7 @@ class Backbone(nn.Module):
             layer.reset_parameters()
         self.new_layers: list[nn.Module] = [*top]
         self.network.set_submodule(self.head_name, nn.Identity())
+        _skip_unread_positions(self.network)
         self.size: int = self.head.in_features
         self.order = [config.label2id[label] for label in labels]
         self.dropout = nn.Dropout(settings.head_dropout)
@@ -167,6 +169,21 @@ def _load(
             )  # fmt: skip
         missing.update(network.state_dict())
     return network, tokenizer, missing
+
+
+def _skip_unread_positions(network: Any) -> None:
+    """Where the head reads only position 0, let the last layer go on from its attention with that.
+
+    This saves an eighth of the products of six layers, in training and in scoring.
+    """
+    config = network.config
+    is_known = config.model_type in _READ_FIRST_POSITION and not getattr(config, "auto_map", None)
+    if is_known and not getattr(config, "chunk_size_feed_forward", 0):
+        network.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(_first)
+
+
+def _first(_module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(states[:, :1] for states in inputs)
 
 
 def _top_layers(network: Any) -> list[nn.Linear]:
