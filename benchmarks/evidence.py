@@ -81,7 +81,7 @@ def healthver():
 
 DATA_SETS = {
     "snli": snli,
-    "infotabs": lambda: (INFOTABS, {"top_rows": 4}),
+    "infotabs": lambda: (INFOTABS, {"top_rows": 2}),
     "sick": sick_splits,
     "openbookqa": openbookqa,
     "healthver": healthver,
