@@ -178,7 +178,7 @@ def test_a_served_call_of_several_lengths_takes_one_pass(name, monkeypatch):
     assert served.encode([]).shape == (0, served.dimension)
 
 
-def test_a_served_encoder_gives_the_exact_vectors_with_16_bit_weights():
+def test_a_served_encoder_stays_accurate_with_16_bit_weights():
     served = Encoder(find_model(MINI), EncoderSettings(), "cpu", is_repeatable=False)
     exact = Encoder(find_model(MINI), EncoderSettings(precision="float32"), "cpu")
     assert "16" in served.path

@@ -51,16 +51,18 @@ class Encoder:
     ) -> None:
         """Load the model. `device` picks one of several that the settings name.
 
-        Without `is_repeatable` a small call is faster, but its rounding depends on the cores.
+        Without `is_repeatable` a small call is faster, but its rounding depends on the cores, and
+        the weights may be kept in 16 bits.
         """
-        self.model, self.settings, self.is_repeatable = model, settings, is_repeatable
+        self.model, self.settings = model, settings
         self.device, self.stock_batch = devices.choose_device(device or settings.device), 256
         kernels, self._stock_lock = kernels_for(self.device), threading.Lock()
         self.plain = read_plain(model) if kernels else None
         found = None
         # Damaged weights get their message from the library.
         with suppress(KeyError, IndexError, RuntimeError), memory_advice(MAKE_ROOM):
-            found = self._of_plain(self.plain, kernels) if self.plain and kernels else None
+            if self.plain and kernels:
+                found = self._of_plain(self.plain, kernels, is_repeatable)
         self.network: Network | None
         self.path, self.network = found or self._of_stock() or ("float32, padded", None)
         if self.network:
@@ -117,7 +119,9 @@ class Encoder:
             raise RelgridError("The encoder gives vectors that are not numbers. Choose another.")
         return vectors
 
-    def _of_plain(self, plain: PlainModel, kernels: Kernels) -> tuple[str, Network] | None:
+    def _of_plain(
+        self, plain: PlainModel, kernels: Kernels, is_repeatable: bool
+    ) -> tuple[str, Network] | None:
         self.engine = Engine(plain.tokenizer, plain.max_length, self.device)
         self.prompt, self.dimension = "", plain.config["hidden_size"]
         weights = {name: weight.to(self.device) for name, weight in plain.weights.items()}
@@ -126,8 +130,7 @@ class Encoder:
             for name, dtype in number_types(self.device, self.settings.precision).items()
         ]
         self.exact = fusing[-1][1]
-        quick = few_token_kernels(self.device, self.settings.precision)
-        if quick and not self.is_repeatable:
+        if not is_repeatable and (quick := few_token_kernels(self.device, self.settings.precision)):
             model = fused.FusedModel(plain.config, weights, torch.float32, quick)
             fusing.insert(0, ("float16 weights, fused", model))
         return self._first_accurate(fusing, self._encode_in_float32(_SAMPLES))
