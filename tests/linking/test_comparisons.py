@@ -1,4 +1,5 @@
 from datetime import date
+from operator import ge, gt, le, lt
 
 import pytest
 from hypothesis import given, settings
@@ -66,6 +67,60 @@ def test_numerals_are_compared_and_not_looked_up(wordnet):
     ]
 
 
+def bounds(linker, premise, hypothesis):
+    return [link for link in linker(premise, hypothesis) if link.relation.endswith("Bound")]
+
+
+@pytest.mark.parametrize(
+    ("value", "bound", "sentence"),
+    [
+        ("96", "over a hundred", "96 is not over a hundred"),
+        ("7 million", "More than 5 million", "7 million is over 5 million"),
+        ("95 minutes", "shorter than two hours", "95 minutes is under two hours"),
+        ("12", "at least 12", "12 is at least 12"), ("12", "less than 12", "12 is not under 12"),
+        ("12", "no more than 12", "12 is at most 12"), ("13", "at most 12", "13 is not at most 12"),
+        ("5 km", "not under 5,000 m", "5 km is at least 5,000 m"),
+        ("1977", "prior to 1984", "1977 is before 1984"),
+        ("1977", "after the year 1984", "1977 is not after 1984"),
+        ("17 May 1984", "before 1984", "17 May 1984 is not before 1984"),
+        ("17 May 1984", "no later than 1984", "17 May 1984 is no later than 1984"),
+    ],
+)  # fmt: skip
+def test_a_value_is_within_a_bound_or_outside_it(wordnet, value, bound, sentence):
+    (link,) = bounds(wordnet, f"It was {value}.", f"It was {bound}.")
+    assert (link.sentence, link.premise_text, link.hypothesis_text) == (sentence, value, bound)
+    assert link.relation == ("OutsideBound" if " is not " in sentence else "WithinBound")
+
+
+@pytest.mark.parametrize(
+    ("value", "bound"),
+    [
+        ("1968-2010", "before 1990"), ("over 5 million", "under 6 million"),
+        ("48 hours", "over two days"), ("2nd", "higher than 3rd"), ("1985", "over the 1990s"),
+        ("2 days", "after 3 days"), ("5", "a rollover 7"), ("5 kg", "over 7 miles"),
+    ],
+)  # fmt: skip
+def test_an_uncertain_bound_gives_no_link(wordnet, value, bound):
+    assert bounds(wordnet, f"It was {value}.", f"It was {bound}.") == []
+
+
+def test_a_bound_comes_beside_the_comparison_of_the_values(wordnet):
+    found = compared(wordnet, "It lasts 95 minutes.", "It lasts under two hours.")
+    assert {link.relation: link.tail for link in found} == {
+        "LessThan": "two hours",
+        "WithinBound": "under two hours",
+    }
+
+
+SIGNS = {"over": gt, "under": lt, "at least": ge, "at most": le}
+
+
+@given(st.integers(2, 9), st.integers(2, 9), st.sampled_from(list(SIGNS)), st.booleans())
+def test_bounds_agree_with_arithmetic(wordnet, value, limit, words, negated):
+    (link,) = bounds(wordnet, f"It is {value} km.", f"It is {'not ' * negated}{words} {limit} km.")
+    assert (link.relation == "WithinBound") == (SIGNS[words](value, limit) != negated)
+
+
 FILM = {
     "title": "Harbour Lights",
     "Recorded": "1991",
@@ -87,7 +142,7 @@ FILM = {
         ("Harbour Lights had a budget of $9 million.", "$4 million is less than $9 million"),
         ("Harbour Lights grossed $9 million.", "$57.3 million is more than $9 million"),
         ("Harbour Lights has twenty songs.", "12 is less than twenty"),
-        ("Harbour Lights is under an hour.", "45:39 is less than an hour"),
+        ("Harbour Lights lasts an hour.", "45:39 is less than an hour"),
         ("Harbour Lights is 150 cm.", "201 cm is more than 150 cm"),
         ("Harbour Lights was recorded in 1991.", None),
         ("Harbour Lights won three awards.", None),

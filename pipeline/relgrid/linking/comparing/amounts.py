@@ -29,7 +29,8 @@ _OF_MONEY = re.compile(r"(?i)\b(costs?|pa(id|ys?)|price[ds]?|worth|earn\w*|spen[
 _OF_AGE = re.compile(r"(?i)\bage[ds]?(?: of| is|:)? $")
 _OLD = re.compile(r"[- ]old\b| of age\b")
 _OF_TIME = re.compile(
-    r"(?i)(\b(in|since|until|till|before|after|during|year|circa|c\.|the|early|late) |\( ?)$"
+    r"(?i)(\b(in|since|until|till|before|after|during|year|circa|c\.|the|early|late|prior to"
+    r"|earlier than|later than) |\( ?)$"
 )
 _OF_COUNT = re.compile(
     r"(?i)\b(number|no\. of|population|capacity|total|count|enrollment|staff|score[ds]?"

@@ -50,12 +50,12 @@ def comparisons(
             raise TooManyLinks(pair)
         for number, text in enumerate(texts[pair], 2 * pair):
             if text not in placed:
-                placed[text] = _text(context, number).place(values(text))
+                placed[text] = _text(context, number).place(text, values(text))
         akin: Akin = defaultdict(set, _ALSO_AKIN)
         for link in range(bounds[pair], bounds[pair + 1]):
             akin[h_lemmas[link]] = akin[h_lemmas[link]] | {p_lemmas[link]}
         for found in pair_values(placed[premise], placed[hypothesis], akin):
-            yield _stated(pair, found)
+            yield from _stated(pair, found)
 
 
 def _text(context: PairWords, number: int) -> Text:
@@ -65,9 +65,14 @@ def _text(context: PairWords, number: int) -> Text:
     return Text(*(column.tolist() for column in (*columns, words.sentence)))
 
 
-def _stated(pair: int, found: Compared) -> Stated:
+def _stated(pair: int, found: Compared) -> Iterator[Stated]:
+    """Yield how the two values compare, and whether the premise's is within the other's bound."""
     p, h, (relation, forward) = found.p, found.h, found.comparison
-    texts = p.value.text, h.value.text
-    head, tail = sorted(texts) if relation == "Equals" else texts if forward else texts[::-1]
-    span = p.start, p.end, h.start, h.end
-    return Stated(pair, *span, head, relation, tail, forward, found.score, found.reason)
+    texts, verdict = (p.value.text, h.value.text), (found.score, found.reason)
+    if texts[0].lower() != texts[1].lower():
+        head, tail = sorted(texts) if relation == "Equals" else texts if forward else texts[::-1]
+        yield Stated(pair, p.start, p.end, h.start, h.end, head, relation, tail, forward, *verdict)
+    # A premise that gives only a bound does not say what the value is.
+    if h.bound and not p.bound and (standing := h.bound.relation(found.comparison)):
+        span = p.start, p.end, h.bound_start, h.end
+        yield Stated(pair, *span, p.value.text, standing, str(h.bound), True, *verdict)

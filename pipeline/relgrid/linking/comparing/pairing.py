@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import exp, isclose
 from typing import NamedTuple
 
+from relgrid.linking.comparing.bounds import Bound, read_bound
 from relgrid.linking.comparing.values import COUNT, RANK, Comparison, Value, compare
 from relgrid.text.ids import text_id
 
@@ -33,6 +34,9 @@ class Placed(NamedTuple):
     """The lemma of what it counts."""
     around: dict[int, float]
     """The lemmas near it, each with a weight."""
+    bound: Bound | None
+    bound_start: int
+    """The first token of "over 5 million"."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Text:
     is_content: list[bool]
     sentences: list[int]
 
-    def place(self, values: list[Value]) -> list[Placed]:
+    def place(self, text: str, values: list[Value]) -> list[Placed]:
         """Return the values among their words. A word of most rows, like a title, is ignored."""
         rows = Counter(lemma for lemma, _ in set(zip(self.lemmas, self.sentences, strict=True)))
         most = max(2, len(set(self.sentences)) / 2)
@@ -61,7 +65,9 @@ class Text:
                     weight *= AFTER if token >= end else 1
                     around[lemma] = max(weight, around.get(lemma, 0))
             noun = self.lemmas[bisect_right(self.ends, value.noun)] if value.noun >= 0 else None
-            placed.append(Placed(value, start, end, noun, around))
+            bound = read_bound(text, value)
+            bound_start = bisect_right(self.ends, (bound or value).start)
+            placed.append(Placed(value, start, end, noun, around, bound, bound_start))
         return placed
 
 
@@ -98,7 +104,7 @@ def pair_values(premise: list[Placed], hypothesis: list[Placed], akin: Akin) -> 
             weights.append(weight if is_new else 0)
         total = sum(weights)
         for weight, (_, evidence, p, comparison) in zip(weights, rivals, strict=True):
-            if comparison and p.value.text.lower() != h.value.text.lower():
+            if comparison:
                 is_only = len(premise) == 1 and p.noun is None and h.noun is None
                 trust, reason = _trust(p, h, evidence, is_only)
                 if weight < total / 3 and trust > UNLIKE:

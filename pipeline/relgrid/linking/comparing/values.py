@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import isclose
 
 DATE, DAY_OF_YEAR, TIME_OF_DAY = "date", "day of the year", "time of day"
+TIMES = (DATE, DAY_OF_YEAR, TIME_OF_DAY)
 COUNT, RANK = "count", "rank"
 YEAR = 372
 """Dates are counted in days, with 31 to each month."""
@@ -37,7 +38,7 @@ def compare(first: Value, second: Value) -> Comparison | None:
         return _within_the_year(first, second)
     if first.dimension != second.dimension:
         return None
-    is_time = first.dimension in (DATE, DAY_OF_YEAR, TIME_OF_DAY)
+    is_time = first.dimension in TIMES
     slack = 0 if first.slack and second.slack else first.slack + second.slack
     if first.readings == second.readings and first.text[0].isalpha() and not slack:
         return "Equals", True

@@ -6,7 +6,7 @@ from torch import Tensor
 from relgrid.bundle.labels import name_code
 
 Tensors = dict[str, Tensor]
-COMPARISONS = ("Equals", "LessThan", "Before", "During")
+COMPARISONS = ("Equals", "LessThan", "Before", "During", "WithinBound", "OutsideBound")
 _OF_CELLS = (
     "link_index", "link_forward", "link_score", "link_relation", "link_number", "link_vector_index",
 )  # fmt: skip
