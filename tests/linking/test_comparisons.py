@@ -153,6 +153,11 @@ def test_a_table_gives_the_value_of_the_matching_row(wordnet, hypothesis, senten
     assert found == ([sentence] if sentence else [])
 
 
+def test_a_bound_is_set_against_the_matching_row(wordnet):
+    found = [link.sentence for link in compared(wordnet, FILM, "Harbour Lights is under an hour.")]
+    assert found == ["45:39 is less than an hour", "45:39 is under an hour"]
+
+
 @pytest.mark.parametrize("asked", [{"comparisons": "none"}, {"skip_relations": "LessThan"}])
 def test_comparisons_can_be_left_out(pets, asked):
     graph = {"conceptnet": "none", "wordnet": "none", "triples": pets["triples"]}
